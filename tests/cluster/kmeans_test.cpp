@@ -44,11 +44,12 @@ TEST_CASE("k-means with too few distinct rows ends at once and counts its centre
 
 TEST_CASE("k-means repairs empty clusters", "[kmeans]") {
   const Eigen::MatrixXd x = column_of({0, 1, 10, 11});
-  const double far = GENERATE(999.0, 1e30, -1.7e308);
-  const auto fit = fit_kmeans(x, 3, {.initial_centers = column_of({0, 10, far})});
+  const double distant = GENERATE(999.0, 1e30, -1.7e308);
+  const auto fit = fit_kmeans(x, 3, {.initial_centers = column_of({0, 10, distant})});
   CHECK(fit.centers.cwiseAbs().maxCoeff() <= 11);
   CHECK(fit.inertia == 0.5);
-  const auto repeated = fit_kmeans(x, 4, {.initial_centers = column_of({far, far, far, far})});
+  const auto repeated =
+      fit_kmeans(x, 4, {.initial_centers = column_of({distant, distant, distant, distant})});
   CHECK(sorted(repeated.centers) == x);
 }
 

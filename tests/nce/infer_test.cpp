@@ -51,8 +51,9 @@ TEST_CASE("standard errors follow the data through a change of units", "[infer]"
     CHECK(infer(fit, plain * scale).standard_errors[0] / scale ==
           Approx(1 / std::sqrt(1000)).epsilon(0.1));
   }
-  const MatrixXd far = plain.array() + 1e5;
-  const Inference inference = infer(fit_nce(natural_gaussian(), far, {.noise_ratio = 30}), far);
+  const MatrixXd distant = plain.array() + 1e5;
+  const Inference inference =
+      infer(fit_nce(natural_gaussian(), distant, {.noise_ratio = 30}), distant);
   CHECK(inference.unidentified.empty());
   CHECK(inference.standard_errors[1] == Approx(1 / std::sqrt(2000)).epsilon(0.15));
 }
@@ -133,14 +134,15 @@ TEST_CASE("NCIC and held-out loss compare fits that each chose their noise", "[i
   MatrixXd data = normal_draws(1000);
   const auto centred = model_of(1, 1, [](auto& t, auto& x) { return -t[0] * x[0] * x[0]; });
   data.array() += 0.2 - data.mean();
-  const auto small = fit_nce(centred, data);
+  const auto nested = fit_nce(centred, data);
   const auto large = fit_nce(location_scale(), data);
   const double gain =
       500 * std::log(data.squaredNorm() / 1000 / std::pow(plain_deviation(data), 2));
-  CHECK(infer(small, data).ncic - infer(large, data).ncic == Approx(gain - 1).margin(1.5));
+  CHECK(infer(nested, data).ncic - infer(large, data).ncic == Approx(gain - 1).margin(1.5));
   const MatrixXd others = normal_draws(4000, 1, 1).array() + 0.2;
-  const double exact = (large.log_density(others) - small.log_density(others)).mean();
-  CHECK(held_out_loss(small, others) - held_out_loss(large, others) == Approx(exact).margin(0.004));
+  const double exact = (large.log_density(others) - nested.log_density(others)).mean();
+  CHECK(held_out_loss(nested, others) - held_out_loss(large, others) ==
+        Approx(exact).margin(0.004));
 }
 
 TEST_CASE("a fit rebuilt from its numbers has the same density and error bars", "[infer]") {

@@ -35,8 +35,8 @@ inline Law two_modes_law(double deviation) {
   const Law mode = normal_law(2, deviation);
   return {[=](Random& random) { return mode.draw(random) - (random.below(2) == 0 ? 4 : 0); },
           [=](double x) {
-            const double far = std::exp(-4 * std::abs(x) / (deviation * deviation));
-            return mode.log_density(std::abs(x)) + std::log((1 + far) / 2);
+            const double other_mode = std::exp(-4 * std::abs(x) / (deviation * deviation));
+            return mode.log_density(std::abs(x)) + std::log((1 + other_mode) / 2);
           }};
 }
 

@@ -27,12 +27,12 @@ struct RaisedArgument {
 
   explicit RaisedArgument(P x) : z(x) {
     constexpr int kSteps = std::same_as<simd::ScalarOf<P>, double> ? 8 : 4;
-    const auto small = x < kSteps;
+    const auto below = x < kSteps;
 #pragma GCC unroll 8
     for (int step = 0; step < kSteps; ++step) {
-      product_slope = small ? product_slope * z + product : product_slope;
-      product = small ? product * z : product;
-      z = small ? z + 1 : z;
+      product_slope = below ? product_slope * z + product : product_slope;
+      product = below ? product * z : product;
+      z = below ? z + 1 : z;
     }
   }
 };

@@ -20,7 +20,7 @@ bool has_gaps(const Lloyd<Scalar>& state, Random& random) {
   const CenterTable table(centers);
   const std::vector<Index> rows = random.subsample(state.points().rows(), 1024);
   Eigen::VectorXd squares;
-  double near = 0;
+  double borderline = 0;
   double all = 0;
   for (const Index row : rows) {
     table.squared_distances(state.points().row(row), kPanelRows, squares);
@@ -34,9 +34,9 @@ bool has_gaps(const Lloyd<Scalar>& state, Random& random) {
     // Large clusters have one vote each, or the dense core of skewed data would decide alone.
     const double vote = 1 / std::max(others, 100.0);
     all += vote;
-    if (*next - square < 0.1 * spacing) near += vote;
+    if (*next - square < 0.1 * spacing) borderline += vote;
   }
-  return near < 0.06 * all;
+  return borderline < 0.06 * all;
 }
 
 /// The work that may go into rounds without a clear gain, after a plain run that ended in `state`.

@@ -15,7 +15,7 @@ namespace unnorm::detail {
 /// Checks the rows and the options of a paired fit, and the rows against a declared support.
 UNNORM_LAZY void check_paired_fit(const Check& check, const DataView& X, Index dimension,
                                   const Support& support, const NceOptions& options) {
-  check.data_with_columns("X", X, dimension, options.threads);
+  check.data_to_fit("X", X, dimension, options.threads);
   check.non_negative("options.max_iterations", options.max_iterations);
   check.non_negative("options.tolerance", options.tolerance);
   check.between("options.starts", options.starts, 0, 10'000);

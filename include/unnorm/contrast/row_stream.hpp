@@ -35,7 +35,7 @@ class RowStream {
     if (ended_ && waiting_.rows() == 0) check.refuse("the callback gave no rows");
     if (ended_) matrix_.emplace(waiting_);
     if (const auto& X = matrix_) {
-      check.data_with_columns("X", *X, columns > 0 ? columns : X->cols(), options.threads);
+      check.data_to_fit("X", *X, columns > 0 ? columns : X->cols(), options.threads);
       if (options.held_out_rows == 0) count = std::min(kEnough, (X->rows() + 9) / 10);
       check.that(count < X->rows(),
                  ended_ ? "the number of rows from the callback" : "the number of rows of X",
@@ -140,7 +140,7 @@ class RowStream {
       ended_ = part.rows() == 0;
       if (ended_) break;
       if (waiting_.cols() == 0) waiting_.resize(0, part.cols());
-      check_.data_with_columns(text("batch ", calls_++, " of the callback"), part, waiting_.cols());
+      check_.data_to_fit(text("batch ", calls_++, " of the callback"), part, waiting_.cols());
       rows += part.rows();
       parts.push_back(std::move(part));
     }

@@ -94,12 +94,19 @@ class Check {
     finite(argument, x, thread_option);
   }
 
-  /// Data for something of known dimension.
+  /// Rows to score with something of known dimension. There may be none.
   void data_with_columns(std::string_view argument, const DataView& x, Index expected,
                          int thread_option = 1) const {
-    not_empty(argument, x);
     columns(argument, x, expected);
-    data(argument, x, thread_option);
+    threads(thread_option);
+    finite(argument, x, thread_option);
+  }
+
+  /// Data to fit with something of known dimension.
+  void data_to_fit(std::string_view argument, const DataView& x, Index expected,
+                   int thread_option = 1) const {
+    not_empty(argument, x);
+    data_with_columns(argument, x, expected, thread_option);
   }
 
   /// Sample weights: none, or one for each row, finite, not negative and not all zero.

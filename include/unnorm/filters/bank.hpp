@@ -39,7 +39,7 @@ class FilterBank {
   /// `count` parameters: these filters, and then `rest` throughout.
   Eigen::VectorXd parameters(const Check& check, const Eigen::MatrixXd& filters, Index count,
                              double rest) const {
-    check.data_with_columns("filters", filters, dimension_);
+    check.data_to_fit("filters", filters, dimension_);
     check.that(filters.rows() == filters_, "the number of rows of filters", filters.rows(),
                filters_);
     Eigen::VectorXd theta = Eigen::VectorXd::Constant(count, rest);
@@ -50,7 +50,7 @@ class FilterBank {
   /// Random filters, each d of them orthogonal, whose outputs on white data have variance 1.
   UNNORM_LAZY Eigen::MatrixXd random(const Check& check, const DataView& data,
                                      std::uint64_t seed) const {
-    check.data_with_columns("data", data, dimension_);
+    check.data_to_fit("data", data, dimension_);
     Eigen::MatrixXd columns(dimension_, filters_);
     Random(seed, "filters").fill_normal(columns);
     for (Index k = 0; k < filters_; ++k) {

@@ -66,14 +66,14 @@ UNNORM_LAZY Bulk find_bulk(const Recording& recording) {
     bulk.radii = radii_of(recording, rows, pass == 0 ? inner_frame(recording, rows) : bulk.white);
     const double limit = std::max<double>(quantile(bulk.radii, 0.95),
                                           middle_value(bulk.radii) + usual_reach(std::ssize(rows)));
-    RowList far;
-    std::copy_if(rows.begin(), rows.end(), std::back_inserter(far),
+    RowList distant;
+    std::copy_if(rows.begin(), rows.end(), std::back_inserter(distant),
                  [&](Index row) { return bulk.radii[row] > limit; });
-    if (10 * far.size() <= 11 * bulk.suspects.size() || pass == 5) return bulk;
-    const std::optional<Frame> white = whitened_on(recording, without(rows, far), bulk.white);
+    if (10 * distant.size() <= 11 * bulk.suspects.size() || pass == 5) return bulk;
+    const std::optional<Frame> white = whitened_on(recording, without(rows, distant), bulk.white);
     if (!white) return bulk;  // a source lives in the far rows alone
     bulk.white = *white;
-    bulk.suspects = std::move(far);
+    bulk.suspects = std::move(distant);
   }
 }
 

@@ -9,8 +9,8 @@ namespace unnorm {
 /// 1. Sources and estimates should have unit variance.
 UNNORM_LAZY double amari_index(const Eigen::MatrixXd& unmixing, const Eigen::MatrixXd& mixing) {
   const detail::Check check("amari_index");
-  check.data_with_columns("unmixing", unmixing, mixing.rows());
-  check.data_with_columns("mixing", mixing, unmixing.rows());
+  check.data_to_fit("unmixing", unmixing, mixing.rows());
+  check.data_to_fit("mixing", mixing, unmixing.rows());
   const Eigen::MatrixXd p = unmixing.lazyProduct(mixing).cwiseAbs();
   double sum = 0;
   for (Index i = 0; i < p.rows(); ++i) {
@@ -24,7 +24,7 @@ UNNORM_LAZY Eigen::MatrixXd matched_rows(const Eigen::MatrixXd& estimate,
                                          const Eigen::MatrixXd& truth) {
   const detail::Check check("matched_rows");
   check.data("truth", truth);
-  check.data_with_columns("estimate", estimate, truth.cols());
+  check.data_to_fit("estimate", estimate, truth.cols());
   check.that(estimate.rows() == truth.rows(), "the number of rows of estimate", estimate.rows(),
              truth.rows());
   Eigen::MatrixXd distances(truth.rows(), truth.rows());

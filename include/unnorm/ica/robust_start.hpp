@@ -43,8 +43,8 @@ UNNORM_LAZY std::optional<Frame> without_leaks(const Recording& recording, const
 /// vote, so many spikes outweigh a few larger faults.
 UNNORM_LAZY std::optional<Frame> by_vote(const Recording& recording, const RowList& suspects,
                                          const Frame& frame) {
-  const Eigen::MatrixXd far = points_beyond(recording.points(suspects, frame), 0);
-  const Eigen::MatrixXd rotation = align_spikes(far.rowwise().normalized(), 0.25);
+  const Eigen::MatrixXd distant = points_beyond(recording.points(suspects, frame), 0);
+  const Eigen::MatrixXd rotation = align_spikes(distant.rowwise().normalized(), 0.25);
   if (rotation.isIdentity()) return std::nullopt;
   return frame.then(rotation);
 }

@@ -26,32 +26,32 @@ UNNORM_LAZY Eigen::MatrixXd points_beyond(const PointSet<float>& set, double lim
       if (squares[i] > limit * limit) places.emplace_back(b, i);
     }
   }
-  Eigen::MatrixXd far(std::ssize(places), set.points[0].cols());
-  for (Index k = 0; k < far.rows(); ++k) {
-    far.row(k) = set.points[places[k].first].row(places[k].second).cast<double>();
+  Eigen::MatrixXd distant(std::ssize(places), set.points[0].cols());
+  for (Index k = 0; k < distant.rows(); ++k) {
+    distant.row(k) = set.points[places[k].first].row(places[k].second).cast<double>();
   }
-  return far;
+  return distant;
 }
 
 /// The rotation that turns each pair of sources for which Σ s⁴ over these points would grow by at
 /// least `worthwhile`.
-UNNORM_LAZY Eigen::MatrixXd align_spikes(Eigen::MatrixXd far, double worthwhile) {
-  Eigen::MatrixXd rotation = Eigen::MatrixXd::Identity(far.cols(), far.cols());
-  bool turned = far.rows() > 0;
+UNNORM_LAZY Eigen::MatrixXd align_spikes(Eigen::MatrixXd distant, double worthwhile) {
+  Eigen::MatrixXd rotation = Eigen::MatrixXd::Identity(distant.cols(), distant.cols());
+  bool turned = distant.rows() > 0;
   for (int sweep = 0; turned && sweep < 8; ++sweep) {
     turned = false;
-    for (Index i = 0; i < far.cols(); ++i) {
+    for (Index i = 0; i < distant.cols(); ++i) {
       for (Index j = 0; j < i; ++j) {
         // With z = sᵢ + i sⱼ, turning by φ makes Σ (sᵢ⁴ + sⱼ⁴) = const + Re(e^(−4iφ) Σ z⁴) / 4.
-        const auto real = far.col(i).array().square() - far.col(j).array().square();
-        const auto imaginary = 2 * far.col(i).array() * far.col(j).array();
+        const auto real = distant.col(i).array().square() - distant.col(j).array().square();
+        const auto imaginary = 2 * distant.col(i).array() * distant.col(j).array();
         const std::complex<double> sum((real.square() - imaginary.square()).sum(),
                                        2 * (real * imaginary).sum());
         if ((std::abs(sum) - sum.real()) / 4 < worthwhile) continue;
         const double angle = std::arg(sum) / 4;
         const Eigen::JacobiRotation<double> turn(std::cos(angle), std::sin(angle));
         rotation.applyOnTheLeft(i, j, turn);
-        far.applyOnTheRight(i, j, turn.transpose());
+        distant.applyOnTheRight(i, j, turn.transpose());
         turned = true;
       }
     }

@@ -30,8 +30,8 @@ UNNORM_LAZY void refuse_fill_values(const Check& check, const DataView& X, const
       if (value < *high) inner_high = std::max(inner_high, value);
     }
     if (!(inner_low < inner_high) || *high - *low < kFar * (inner_high - inner_low)) continue;
-    const auto far = *high - inner_high > inner_low - *low ? high : low;
-    check.refuse("X has ", *far, " at row ", far - column.begin(), ", column ", j,
+    const auto extreme = *high - inner_high > inner_low - *low ? high : low;
+    check.refuse("X has ", *extreme, " at row ", extreme - column.begin(), ", column ", j,
                  ", over a million times as far out as the column's other values; if it stands for "
                  "a missing value, remove its rows");
   }

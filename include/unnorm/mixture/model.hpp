@@ -96,7 +96,7 @@ class MixtureModel {
   /// Each component fitted to a cluster of its own.
   Eigen::VectorXd start(const DataView& data) const {
     const detail::Check check("MixtureModel");
-    check.data_with_columns("X", data, dimension());
+    check.data_to_fit("X", data, dimension());
     check.that(data.rows() >= component_count(), "the number of rows of X", data.rows(),
                "at least that of the components, ", component_count());
     if (component_count() == 1) return given_[0].start(data);

@@ -76,7 +76,7 @@ class GaussianModel {
   /// The Gaussian with the data's moments; on an incomplete graph, with independent variables.
   Eigen::VectorXd start(const DataView& data) const {
     const detail::Check check("GaussianModel");
-    check.data_with_columns("X", data, dimension());
+    check.data_to_fit("X", data, dimension());
     const detail::SerialEigen serial;
     const detail::Moments moments = detail::moments(data, 1);
     const Eigen::VectorXd offset = moments.mean - origin_;

@@ -62,7 +62,7 @@ GradientCheck check_gradient(const AnyModel<Scalar>& model, const Eigen::VectorX
   const Check check("check_gradient");
   check.size("parameters", parameters.size(), model.parameter_count());
   check.finite("parameters", parameters);
-  check.data_with_columns("X", X, model.dimension());
+  check.data_to_fit("X", X, model.dimension());
   check.non_negative("options.tolerance", options.tolerance);
   const Index count = parameters.size();
   if (count == 0) return {};

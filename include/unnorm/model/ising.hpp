@@ -44,7 +44,7 @@ class IsingModel {
   /// Independent spins with the data's means.
   Eigen::VectorXd start(const DataView& data) const {
     const detail::Check check("IsingModel");
-    check.data_with_columns("X", data, dimension());
+    check.data_to_fit("X", data, dimension());
     Eigen::VectorXd result = Eigen::VectorXd::Zero(parameter_count());
     for (Index j = 0; j < dimension(); ++j) {
       double total = 0;

@@ -59,7 +59,7 @@ class NeuralEnergy {
 
   /// Parameters at which the model equals its base.
   Eigen::VectorXd start(const DataView& data) const {
-    detail::Check("NeuralEnergy::start").data_with_columns("data", data, dimension());
+    detail::Check("NeuralEnergy::start").data_to_fit("data", data, dimension());
     Block<S> x;
     Block<S> inputs;
     Column<S> log_base;

@@ -71,7 +71,7 @@ class Perceptron {
   /// Random hidden layers that keep the variance of their inputs (He et al., 2015), with each unit
   /// of the first bending at a row of the data. The last layer is 0, so f starts as 0.
   Eigen::VectorXd start(const DataView& data) const {
-    detail::Check("Perceptron::start").data_with_columns("data", data, dimension());
+    detail::Check("Perceptron::start").data_to_fit("data", data, dimension());
     Random random(options_.seed, "perceptron");
     Eigen::VectorXd theta = Eigen::VectorXd::Zero(parameter_count());
     for (std::size_t l = 0; l + 1 < layers_.size(); ++l) {

@@ -93,7 +93,7 @@ double rounding_blur(const NceObjective<Scalar>& objective, const Eigen::VectorX
 }
 
 /// The preconditioner at a point, for the loss plus ½ Σ l2ᵢ parametersᵢ².
-template <Real Scalar, template <Real> class Loss>
+template <Real Scalar, template <class> class Loss>
 Preconditioner sketch_curvature(const Loss<Scalar>& objective, const Eigen::VectorXd& parameters,
                                 std::uint64_t seed, const Eigen::VectorXd& l2 = {}) {
   constexpr Index kMaxOrthogonalSize = 200;

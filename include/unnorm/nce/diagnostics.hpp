@@ -35,7 +35,7 @@ inline Support without_bounds(const Support& support) {
 template <Real Scalar>
 NceObjective<Scalar> reference_objective(const Check& check, AnyModel<Scalar> model,
                                          const DataView& X, NceOptions options) {
-  check.data_with_columns("X", X, model.dimension(), options.threads);
+  check.data_to_fit("X", X, model.dimension(), options.threads);
   check.weights("options.weights", options.weights, X.rows());
   if (!is_declared(model.support())) {
     model = DefinedPart(model, default_support(model, X, options.weights));

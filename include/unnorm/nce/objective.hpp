@@ -42,7 +42,7 @@ class NceObjective {
                const detail::Check& check = detail::Check("NceObjective"),
                Index stored_numbers = kStoredNumbers)
       : model_(std::move(model)), threads_(options.threads) {
-    check.data_with_columns("X", X, model_.dimension(), threads_);
+    check.data_to_fit("X", X, model_.dimension(), threads_);
     check.non_negative("options.noise_ratio", options.noise_ratio);
     check.weights("options.weights", options.weights, X.rows());
     const Support support = model_.support();

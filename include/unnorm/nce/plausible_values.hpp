@@ -25,9 +25,9 @@ std::vector<double> plausible_values(const Block<Scalar>& data, Index rows) {
   constexpr Index kMaxColumns = 24;
   std::vector<double> values{1, 0, 0.5, 0.1, 3, 10, -1};
   const auto offer = [&](double value, double resolution) {
-    const auto near = [&](double other) { return std::abs(other - value) <= resolution; };
+    const auto is_close = [&](double other) { return std::abs(other - value) <= resolution; };
     if (!is_finite(static_cast<Scalar>(value))) return;
-    if (std::none_of(values.begin(), values.end(), near)) values.push_back(value);
+    if (std::none_of(values.begin(), values.end(), is_close)) values.push_back(value);
   };
   for (Index j = 0; j < std::min(data.cols(), kMaxColumns); ++j) {
     const std::vector<double> sorted = sorted_column(data, j, rows);

@@ -71,8 +71,8 @@ bool has_pole(const NceObjective<Scalar>& objective, const Eigen::VectorXd& para
   for (Index i = 0; i < kBlockRows; ++i) {
     const double distance = std::abs(edge[i] - origin[i]);
     // An edge that is so far off is one of overflow, and a matter for the test of the tails.
-    const bool near = std::abs(edge[i]) < kFarthest * std::abs(origin[i]) + Numbers::min();
-    if (near && distance > kRatio * kRatio * nearest(i) && is_finite(masses[i]) &&
+    const bool nearby = std::abs(edge[i]) < kFarthest * std::abs(origin[i]) + Numbers::min();
+    if (nearby && distance > kRatio * kRatio * nearest(i) && is_finite(masses[i]) &&
         masses[i] > at_origin[i] + std::log(distance)) {
       return true;
     }

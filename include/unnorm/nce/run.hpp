@@ -69,7 +69,7 @@ class NceRun {
  private:
   /// The declared support, else that of the given noise, else the one that the data suggests.
   Support checked_support(const AnyModel<Scalar>& model) const {
-    check_.data_with_columns("X", X_, model.dimension(), options_.threads);
+    check_.data_to_fit("X", X_, model.dimension(), options_.threads);
     check_.non_negative("options.noise_ratio", options_.noise_ratio);
     check_.non_negative("options.max_iterations", options_.max_iterations);
     check_.non_negative("options.tolerance", options_.tolerance);

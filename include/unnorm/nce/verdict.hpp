@@ -43,7 +43,7 @@ std::string describe_support(const NceObjective<Scalar>& objective, const Eigen:
 /// The parameters that are running off to infinity, as they do when the model can give probability
 /// 0 to a region without data. The points that they act on have by then ceased to count, so their
 /// way from the start is flat: going on along it costs nothing, though going back does.
-template <Real Scalar, template <Real> class Loss>
+template <Real Scalar, template <class> class Loss>
 std::vector<Index> runaway_parameters(const Loss<Scalar>& objective, const Limits& limits,
                                       const Eigen::VectorXd& start, const Eigen::VectorXd& end,
                                       double loss) {

@@ -43,11 +43,11 @@ Eigen::VectorXd widen_gradually(const NceObjective<Scalar>& objective, const Lim
     const Support box = surroundings(*data, margin);
     if (support_includes(box, support)) break;
     const SupportMask<Scalar> mask(box, *data);
-    const NceObjective<Scalar> near(
+    const NceObjective<Scalar> narrowed(
         objective.model(), data,
         std::make_shared<const PointSet<Scalar>>(mask(objective.points(Side::noise))),
         objective.threads());
-    const Minimum found = NceSolver<Scalar>(near, limits, options, "starting").descend(x);
+    const Minimum found = NceSolver<Scalar>(narrowed, limits, options, "starting").descend(x);
     x = found.x;
     whole_loss = objective.evaluate(x).loss;
     if ((whole_loss - found.summary.loss) * data->total_weight < 1) break;

@@ -42,7 +42,7 @@ class CategoricalNoise {
   /// On this set, with the frequencies of X and half a count added to each value.
   static CategoricalNoise fit(const DataView& X, const ProductSet& set) {
     const detail::Check check("CategoricalNoise::fit");
-    check.data_with_columns("X", X, std::ssize(set.domains));
+    check.data_to_fit("X", X, std::ssize(set.domains));
     std::vector<Eigen::VectorXd> counts;
     for (Index j = 0; j < X.cols(); ++j) {
       const Domain& domain = set.domains[j];

@@ -32,11 +32,11 @@ class DefendedNoise {
   }
 
   UNNORM_LAZY void sample(Random& random, Block<double>& out) const {
-    Block<double> far;
+    Block<double> wide_points;
     main_.sample(random, out);
-    wide_.sample(random, far);
+    wide_.sample(random, wide_points);
     for (Index i = 0; i < kBlockRows; ++i) {
-      if (random.uniform() < kShare) out.row(i) = far.row(i);
+      if (random.uniform() < kShare) out.row(i) = wide_points.row(i);
     }
   }
 

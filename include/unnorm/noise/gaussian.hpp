@@ -23,7 +23,7 @@ class GaussianNoise {
     const detail::Check check("GaussianNoise");
     mean_ = detail::as_vector(check, "mean", mean);
     check.finite("mean", mean_);
-    check.data_with_columns("covariance", covariance, dimension());
+    check.data_to_fit("covariance", covariance, dimension());
     check.that(covariance.rows() == dimension(), "the number of rows of covariance",
                covariance.rows(), dimension());
     for (Index j = 0; j < dimension(); ++j) {

@@ -63,9 +63,10 @@ struct MixtureUnits {
     for (const Index i : sampled) seen[i] = 1;
     std::vector<Index> outliers;
     for (const Index i : present) {
-      bool far = false;
-      for (Index j = 0; j < x.cols(); ++j) far = far || std::abs(x(i, j) - shift[j]) > reach[j];
-      if (far && seen[i] == 0) outliers.push_back(i);
+      bool distant = false;
+      for (Index j = 0; j < x.cols(); ++j)
+        distant = distant || std::abs(x(i, j) - shift[j]) > reach[j];
+      if (distant && seen[i] == 0) outliers.push_back(i);
     }
     const std::size_t stride = 1 + outliers.size() / kMostAdded;
     for (std::size_t k = 0; k < outliers.size(); k += stride) sampled.push_back(outliers[k]);

@@ -64,8 +64,8 @@ UNNORM_LAZY void orthogonalize_columns(Eigen::MatrixXd& a, const Eigen::VectorXd
       for (Index j = first + 1; j < a.cols(); ++j) {
         for (Index i = first; i < std::min(j, first + kGroup); ++i) {
           const Index large = units[i] >= units[j] ? i : j;
-          const Index small = i + j - large;
-          rotated |= orthogonalize_pair(a, large, small, units[small] / units[large], squares);
+          const Index lesser = i + j - large;
+          rotated |= orthogonalize_pair(a, large, lesser, units[lesser] / units[large], squares);
         }
       }
     }

@@ -11,7 +11,7 @@ namespace detail {
 inline TwoSamples checked_samples(const Check& check, const DataView& P, const DataView& Q,
                                   const DensityRatioOptions& options) {
   check.data("P", P, options.threads);
-  check.data_with_columns("Q", Q, P.cols(), options.threads);
+  check.data_to_fit("Q", Q, P.cols(), options.threads);
   check.between("options.bridges", options.bridges, 0, DensityRatioOptions::kMaxBridges);
   return {P.gather<double>(shuffled_rows(P.rows(), options.seed)),
           Q.gather<double>(shuffled_rows(Q.rows(), options.seed)),
