@@ -1,4 +1,4 @@
-// Everything that depends on the bits of an IEEE 754 number. It holds under -ffast-math too.
+// Everything that depends on the bits of an IEEE 754 number.
 #pragma once
 
 #include <bit>
@@ -89,11 +89,19 @@ template <RealPacket P>
   return __builtin_bit_cast(P, bits);
 }
 
-/// x as it was rounded: the optimiser may not cancel (a + b) − b across this call.
+/// x as it was rounded: the optimiser may not cancel (a + b) − b across this call. clang has no
+/// macro that says when it may reorder sums, so there the barrier always stands; it costs no
+/// instruction.
 template <RealPacket P>
 [[gnu::always_inline]] inline P rounded(P x) {
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
+#if defined(__clang__) || __GCC_IEC_559 == 0
+#if defined(__x86_64__)
+  asm("" : "+v"(x));
+#elif defined(__aarch64__)
+  asm("" : "+w"(x));
+#else
   asm("" : "+m"(x));
+#endif
 #endif
   return x;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -49,10 +50,16 @@ class SerialEigen {
 };
 
 /// How many threads an option `threads` stands for: all on offer for 0, and one inside the
-/// caller's own parallel region.
+/// caller's own parallel region. OpenMP ends the process if it cannot start a thread, so a request
+/// is capped at the processors, or at what OpenMP offers if that is more.
 inline int thread_count([[maybe_unused]] int threads) {
 #ifdef _OPENMP
-  if (omp_in_parallel() == 0) return threads > 0 ? threads : SerialEigen::offered();
+  constexpr int kAlwaysGranted = 4;  // so that a machine with one core can test threads too
+  static const int processors = std::max(omp_get_num_procs(), kAlwaysGranted);
+  const int offered = SerialEigen::offered();
+  if (omp_in_parallel() == 0) {
+    return threads > 0 ? std::min(threads, std::max(processors, offered)) : offered;
+  }
 #endif
   return 1;
 }
@@ -96,6 +103,19 @@ void parallel_for(Index count, [[maybe_unused]] int threads, const Body& body) {
 /// A running total that a body of parallel_sum adds to.
 using Totals = Eigen::Map<Eigen::VectorXd, Eigen::AlignedMax>;
 
+/// Adds the first `count` columns of `parts` to `sum`, in order.
+UNNORM_LAZY void add_columns(const Eigen::MatrixXd& parts, Index count, int threads,
+                             Eigen::VectorXd& sum) {
+  constexpr Index kSegment = 2048;  // stays in the first-level cache
+  parallel_for((sum.size() + kSegment - 1) / kSegment, threads, [&](Index segment, int) {
+    const Index first = segment * kSegment;
+    const Index length = std::min(kSegment, sum.size() - first);
+    for (Index j = 0; j < count; ++j) {
+      sum.segment(first, length) += parts.col(j).segment(first, length);
+    }
+  });
+}
+
 /// `size` totals over the items in [0, count): body(item, thread, totals) adds one item's share.
 /// Items are cut into chunks by `count` and `size` alone, and the chunks are added in order, so the
 /// rounding is the same however they are dealt out. A chunk has at least `min_chunk` items.
@@ -103,20 +123,32 @@ template <class Body>
 Eigen::VectorXd parallel_sum(Index count, Index size, int threads, const Body& body,
                              Index min_chunk = 1) {
   constexpr Index kMaxChunks = 64;
-  constexpr Index kMaxStoredTotals = Index{1} << 20;
+  constexpr Index kCachedTotals = Index{1} << 20;     // 8 MB
+  constexpr Index kMaxStoredTotals = Index{1} << 27;  // 1 GB
   const Index stride = (size / 16 + 2) * 16;  // keeps chunks aligned, on cache lines of their own
-  const Index affordable = std::clamp<Index>(kMaxStoredTotals / stride, 2, kMaxChunks);
-  const Index chunks = std::clamp<Index>(count / min_chunk, 1, affordable);
-  Eigen::MatrixXd partial(stride, chunks);
-  parallel_for(chunks, threads, [&](Index chunk, int thread) {
-    Totals totals(partial.col(chunk).data(), size);
-    totals.setZero();
-    for (Index item = count * chunk / chunks; item < count * (chunk + 1) / chunks; ++item) {
-      body(item, thread, totals);
-    }
-  });
-  Eigen::VectorXd sum = partial.col(0).head(size);
-  for (Index chunk = 1; chunk < chunks; ++chunk) sum += partial.col(chunk).head(size);
+  const Index most = std::clamp<Index>(count / min_chunk, 1, kMaxChunks);
+  const Index cached = std::clamp<Index>(kCachedTotals / stride, 2, kMaxChunks);
+  // Chunks beyond the cache each cost a pass over memory, which four items repay. They run in waves
+  // of one for each thread, and a power of two leaves no thread idle in the last wave.
+  const auto repaid = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(count / 4)));
+  const Index chunks = std::min(most, std::max(cached, repaid));
+  const Index team = std::min<Index>(thread_count(threads), 2 + kMaxStoredTotals / stride);
+  const Index wave = chunks <= cached ? chunks : std::min(chunks, team);
+  const auto first_item = [&](Index chunk) {
+    return count / chunks * chunk + std::min(chunk, count % chunks);
+  };
+  Eigen::MatrixXd partial(stride, wave);
+  Eigen::VectorXd sum = Eigen::VectorXd::Zero(size);
+  for (Index done = 0; done < chunks; done += wave) {
+    const Index running = std::min(wave, chunks - done);
+    parallel_for(running, threads, [&](Index slot, int thread) {
+      Totals totals(partial.col(slot).data(), size);
+      totals.setZero();
+      const Index last = first_item(done + slot + 1);
+      for (Index item = first_item(done + slot); item < last; ++item) body(item, thread, totals);
+    });
+    add_columns(partial, running, chunks <= cached ? 1 : threads, sum);
+  }
   return sum;
 }
 

@@ -77,8 +77,13 @@ void multiply_columns(const Scalar* x, Index inputs, Strided<const Scalar> w, Sc
 /// The sums of neighbouring lanes: those of a, then those of b.
 template <class P, std::size_t... Lane>
 [[gnu::always_inline]] inline P fold(P a, P b, std::index_sequence<Lane...>) {
+#ifdef __clang__
   return __builtin_shufflevector(a, b, (2 * Lane)...) +
          __builtin_shufflevector(a, b, (2 * Lane + 1)...);
+#else
+  constexpr decltype(a < b) kEven{2 * Lane...};
+  return __builtin_shuffle(a, b, kEven) + __builtin_shuffle(a, b, kEven + 1);
+#endif
 }
 
 /// out[k] = the sum of the lanes of packets[k], for far fewer shuffles than one at a time. `out`

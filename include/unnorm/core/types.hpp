@@ -1,6 +1,8 @@
 // The matrix types that the whole library speaks.
 #pragma once
 
+#include "unnorm/core/toolchain.hpp"
+
 // g++ 12 warns of uninitialised values inside its own AVX-512 intrinsics (GCC bug 105593).
 // They have to come before Eigen, so its modules are included here for the whole library.
 #if defined(__AVX512F__) && defined(__GNUC__) && !defined(__clang__)
@@ -17,6 +19,7 @@
 #include <Eigen/LU>
 #include <algorithm>
 #include <concepts>
+#include <cstddef>
 #include <limits>
 
 /// Stands in for `inline` on a function that uses Eigen's expressions, or calls one that does. As a
@@ -26,7 +29,10 @@
 namespace unnorm {
 
 /// The signed type of all sizes and positions.
-using Index = Eigen::Index;
+using Index = std::ptrdiff_t;
+static_assert(sizeof(Index) == 8 && std::same_as<Index, Eigen::Index>,
+              "unnorm: Eigen::Index must be a 64-bit std::ptrdiff_t; compile for a 64-bit target, "
+              "without EIGEN_DEFAULT_DENSE_INDEX_TYPE");
 
 /// The scalar types that the library computes in.
 template <class T>
