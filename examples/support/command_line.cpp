@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <filesystem>
 #include <iostream>
 #include <stdexcept>
@@ -38,19 +37,24 @@ struct Assign {
   void operator()(std::string* target) const { *target = text; }
   void operator()(std::vector<std::string>* target) const { target->push_back(text); }
 
-  template <class Number>
-  void operator()(Number* target) const {
-    constexpr bool kWhole = std::is_integral_v<Number>;
+  void operator()(double* target) const {
+    const std::optional<double> value = to_double(text);
+    if (!value) refuse("but must be a number such as 1.5");
+    *target = *value;
+  }
+
+  template <class Integer>
+  void operator()(Integer* target) const {
     const char* end = text.data() + text.size();
     const auto [stop, error] = std::from_chars(text.data(), end, *target);
-    if (error == std::errc::result_out_of_range) {
-      throw UsageError(name + " is " + in_quotes(text) + ", which is out of range");
+    if (error == std::errc::result_out_of_range) refuse("which is out of range");
+    if (error != std::errc() || stop != end || text.starts_with('-')) {
+      refuse("but must be a whole number, 0 or more");
     }
-    if (error != std::errc() || stop != end || !std::isfinite(static_cast<double>(*target)) ||
-        (kWhole && text.starts_with('-'))) {
-      throw UsageError(name + " is " + in_quotes(text) + ", but must be " +
-                       (kWhole ? "a whole number, 0 or more" : "a number such as 1.5"));
-    }
+  }
+
+  [[noreturn]] void refuse(const std::string& reason) const {
+    throw UsageError(name + " is " + in_quotes(text) + ", " + reason);
   }
 };
 
@@ -117,13 +121,17 @@ void parse_arguments(int argc, const char* const* argv, const std::string& descr
         arguments.end(),
         {{"--columns", &table->columns, "such as Fz,3,5-8 (default: all but times and labels)"},
          {"--separator", &table->separator, "comma, semicolon, tab, space or bar, if in doubt"},
-         {"--decimal", &table->decimal, "point or comma, if in doubt"}});
+         {"--decimal", &table->decimal, "point or comma, if in doubt"},
+         {"--header", &table->header, "the number of the line that names the columns, or none"},
+         {"--skip", &table->skip, "how many lines to skip at the top"},
+         {"--skip-end", &table->skip_end, "how many to skip at the end; 0 reads totals as rows"}});
   }
   const std::vector<std::string> words(argv + 1, argv + argc);
   const auto options_end = std::find(words.begin(), words.end(), "--");
   if (std::any_of(words.begin(), options_end,
                   [](const std::string& word) { return word == "--help" || word == "-h"; })) {
-    throw HelpRequest(help_text(std::filesystem::path(argv[0]).filename(), description, arguments));
+    const std::string program = std::filesystem::path(argv[0]).filename().string();
+    throw HelpRequest(help_text(program, description, arguments));
   }
   const std::size_t option_count = options_end - words.begin();
   auto plain = std::find_if_not(arguments.begin(), arguments.end(), is_option);

@@ -21,7 +21,7 @@ struct Argument {
   std::string help;
 };
 
-/// Fills in the arguments' targets, and with `table` also --columns, --separator and --decimal.
+/// Fills in the arguments' targets, and with `table` also the options for reading a table.
 /// Call it inside `run`, which ends the program after --help or a mistake.
 void parse_arguments(int argc, const char* const* argv, const std::string& description,
                      std::vector<Argument> arguments, TableOptions* table = nullptr);

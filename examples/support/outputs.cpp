@@ -1,13 +1,11 @@
 #include "support/outputs.hpp"
 
-#include <unistd.h>
-
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <fstream>
 #include <iostream>
+#include <random>
 #include <stdexcept>
 #include <system_error>
 
@@ -40,7 +38,11 @@ class HeldSignals {
   static bool interrupted() { return pending_ != 0; }
 
  private:
+#ifdef _WIN32
+  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGBREAK};
+#else
   static constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
+#endif
   static inline volatile std::sig_atomic_t pending_ = 0;
   std::array<void (*)(int), kSignals.size()> previous_{};
 };
@@ -49,9 +51,11 @@ class HeldSignals {
 /// rename within one file system is atomic.
 struct Staging {
   explicit Staging(const fs::path& folder) {
-    std::string name = folder / ".partial-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) refuse_to_write(folder, errno);
-    path = name;
+    std::error_code error;
+    do {
+      path = folder / (".partial-" + std::to_string(std::random_device()()));
+    } while (!fs::create_directory(path, error) && !error);
+    if (error) throw std::system_error(error, "cannot write " + folder.string());
   }
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
@@ -70,7 +74,8 @@ Outputs::Outputs(const fs::path& folder, std::vector<std::string> inputs)
   fs::path existing = fs::absolute(folder_);
   while (!fs::exists(existing)) existing = existing.parent_path();
   if (!fs::is_directory(existing)) refuse_to_write(folder_, ENOTDIR);
-  if (access(existing.c_str(), W_OK | X_OK) != 0) refuse_to_write(folder_, errno);
+  const HeldSignals signals;
+  const Staging trial(existing);  // Fails now, rather than after a long fit.
 }
 
 void Outputs::add(const std::string& name, Writer writer) {

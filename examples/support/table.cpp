@@ -1,6 +1,8 @@
 #include "support/table.hpp"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <iostream>
 #include <map>
 #include <stdexcept>
@@ -26,6 +28,30 @@ char chosen_mark(const std::string& option, const std::string& value,
     names += (names.empty() ? "" : ", ") + name;
   }
   throw std::runtime_error(option + " is " + in_quotes(value) + ", but must be one of " + names);
+}
+
+/// The number of lines that an option gives; `absent` if the option is empty.
+std::ptrdiff_t line_count(const std::string& option, const std::string& value, int absent) {
+  if (value.empty()) return absent;
+  int count = 0;
+  if (!is_digits(value) ||
+      std::from_chars(value.data(), value.data() + value.size(), count).ec != std::errc()) {
+    throw std::runtime_error(option + " is " + in_quotes(value) + ", but must be a whole number");
+  }
+  return count;
+}
+
+/// The text without its first `top` lines, and without its last `end` lines that are not blank.
+std::string_view without_lines(std::string_view text, std::ptrdiff_t top, std::ptrdiff_t end) {
+  for (; top > 0 && !text.empty(); --top) {
+    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
+    if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+  }
+  for (; end > 0 && !text.empty(); --end) {
+    text = text.substr(0, text.find_last_not_of("\r\n\t ,;") + 1);
+    text = text.substr(0, text.find_last_of("\r\n") + 1);
+  }
+  return text;
 }
 
 /// The text without a byte-order mark, and with Excel's line "sep=;" blanked.
@@ -83,10 +109,19 @@ void leave_out_clocks(const Layout& layout, const Plan& plan, Table& table) {
     const bool named_so = unnamed || name_hint(layout.names[j]) == NameHint::kClockIfRising;
     const bool rises = trend == Trend::kEvenlyRising || (trend == Trend::kRising && named_so);
     const auto values = table.values.col(k).array();
-    if (rises || (unnamed && (values == values.round()).all())) {
+    const bool counts = trend == Trend::kCounting;
+    // A counter could as well be a sawtooth wave, or a setting that an experiment cycles through.
+    if (counts && !named_so &&
+        ((j == 0 && layout.names[0].empty()) || std::abs(usual_step(values)) == 1)) {
+      throw std::runtime_error(describe_column(layout, j) +
+                               " moves in even steps, so it could be a "
+                               "counter or a measurement; name the columns of data with --columns");
+    }
+    if (rises || (counts && named_so) || (unnamed && (values == values.round()).all())) {
       table.notes.push_back("left out " + describe_column(layout, j) +
-                            (rises ? ": it rises like a time or index"
-                                   : ": whole numbers without a name are an index"));
+                            (rises    ? ": it rises like a time or index"
+                             : counts ? ": it counts like a time or index"
+                                      : ": whole numbers without a name are an index"));
       TextColumn& column = table.left_out.emplace_back(TextColumn{column_name(layout, j)});
       for (const double value : table.values.col(k)) column.cells.push_back(exact(value));
       continue;
@@ -94,6 +129,10 @@ void leave_out_clocks(const Layout& layout, const Plan& plan, Table& table) {
     if (trend == Trend::kRising && table.values.rows() >= 10) {
       table.notes.push_back("kept " + describe_column(layout, j) +
                             ", which never falls; if it is a time or label, use --columns");
+    }
+    if (counts) {
+      table.notes.push_back("kept " + describe_column(layout, j) +
+                            ", which moves in even steps; if it is a time, use --columns");
     }
     table.names[kept] = column_name(layout, j);
     table.values.col(kept++) = table.values.col(k);
@@ -123,9 +162,22 @@ Table parse_table(std::string text, const TableOptions& options) {
                 "--separator", options.separator,
                 {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}}),
             .decimal = chosen_mark("--decimal", options.decimal, {{"point", '.'}, {"comma", ','}})};
-  const std::string_view contents = table_text(text, plan.separator);
+  const std::ptrdiff_t header = lower_case(options.header) == "none"
+                                    ? kNoHeader
+                                    : line_count("--header", options.header, kFindHeader);
+  if (header == kNoHeader && is_digits(options.header)) {
+    throw std::runtime_error("--header is 0, but lines count from 1; pass 1, or none");
+  }
+  const std::ptrdiff_t skipped = std::max(line_count("--skip", options.skip, 0), header - 1);
+  if (header > 0 && header <= skipped) {
+    throw std::runtime_error(
+        "--header names a line that --skip skips; both count from the top of the file");
+  }
+  plan.finds_footers = options.skip_end.empty();
+  const std::string_view contents = without_lines(table_text(text, plan.separator), skipped,
+                                                  line_count("--skip-end", options.skip_end, 0));
   if (plan.separator == 0) plan.separator = find_separator(contents, plan.decimal);
-  Layout layout = find_layout(contents, plan.separator);
+  Layout layout = find_layout(contents, plan.separator, skipped + 1, header);
   plan_columns(options.columns, layout, plan);
   if (plan.decimal == 0) plan.decimal = find_decimal_mark(layout, plan.separator);
   Rows rows = read_rows(layout, plan);

@@ -16,6 +16,9 @@ struct TableOptions {
   std::string columns{};    ///< names, numbers and ranges, such as "Fz,3,5-8"
   std::string separator{};  ///< "comma", "semicolon", "tab", "space" or "bar"
   std::string decimal{};    ///< "point" or "comma"
+  std::string header{};     ///< the line of the names, counted from 1, or "none"
+  std::string skip{};       ///< how many lines at the top are not read
+  std::string skip_end{};   ///< how many at the end; "0" reads totals as rows
 };
 
 /// A column that says which row is which: times, indices or labels.

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <cmath>
+#include <cstdlib>
 
 namespace example {
 namespace {
@@ -25,6 +27,23 @@ std::size_t character_length(std::string_view text) {
 }
 
 }  // namespace
+
+std::optional<double> to_double(std::string_view text) {
+  thread_local std::string digits;  // spares an allocation for each cell of a table
+  digits = text;
+  for (char& c : digits) {
+    if ((c >= '0' && c <= '9') || c == '.' || c == '-' || c == '+' || c == 'e' || c == 'E')
+      continue;
+    // Without a point, "3d5" is a code rather than a number.
+    if ((c != 'D' && c != 'd') || text.find('.') == std::string_view::npos) return {};
+    c = 'e';
+  }
+  // libc++ before 20 has no from_chars for double. The examples stay in the "C" locale.
+  char* end = nullptr;
+  const double value = std::strtod(digits.c_str(), &end);
+  if (digits.empty() || *end != '\0' || !std::isfinite(value)) return {};
+  return value;
+}
 
 std::string exact(double value) {
   std::array<char, 32> buffer{};

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace example {
+
+/// The value of a finite decimal number such as "-1.5e3" or Fortran's "-1.5D+03", with nothing
+/// around it. One too small for a double is 0.
+std::optional<double> to_double(std::string_view text);
 
 /// The shortest text that reads back as exactly `value`.
 std::string exact(double value);

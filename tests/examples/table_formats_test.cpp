@@ -113,9 +113,9 @@ TEST_CASE("Files that hold no table are refused with the cause") {
 }
 
 TEST_CASE("Any text gives finite numbers or an error, never a crash") {
-  const std::vector<std::string> pieces{"1", "25", "0.5", ",",    ",",   ";", "\t",
-                                        " ", "\n", "\n",  "\r",   "\"",  "#", "NA",
-                                        "x", "-",  "|",   "time", "sep="};
+  const std::vector<std::string> pieces{"1", "25", "0.5", ",",    ",",    ";",     "\t",
+                                        " ", "\n", "\n",  "\r",   "\"",   "#",     "NA",
+                                        "x", "-",  "|",   "time", "sep=", "Total", "%y"};
   std::mt19937 random(1);
   int accepted = 0;
   for (int trial = 0; trial < 3000; ++trial) {

@@ -1,8 +1,6 @@
 #include "support/table/cells.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <string>
 #include <vector>
 
@@ -17,12 +15,13 @@ constexpr std::string_view kMissingWords =
     "#ref! #num! #name? #null! ";
 constexpr std::string_view kUnitWords =
     " s ms us µs ns sec secs seconds min h hz khz v mv uv µv μv ma m mm cm km nm kg mg g pa kpa "
-    "hpa db deg rad °c °f % - a.u. au unit units utc ";
+    "hpa db deg rad °c °f % - a.u. au unit units utc volt volts ";
 constexpr std::string_view kNotDataWords =
     " time times timestamp date datetime index idx id label labels class target cluster unnamed ";
 constexpr std::string_view kClockWords =
     " t n i k no nr num number # row rownames sample samples frame step tick epoch elapsed s ms "
-    "sec secs second seconds minute minutes hour hours day year zeit temps tiempo ";
+    "sec secs second seconds minute minutes hour hours day year zeit temps tiempo counter packet "
+    "seq ";
 
 bool is_listed(std::string_view list, std::string_view word) {
   return word.size() < 12 && word.find(' ') == std::string_view::npos &&
@@ -31,13 +30,6 @@ bool is_listed(std::string_view list, std::string_view word) {
 
 bool is_digit(char c) {
   return c >= '0' && c <= '9';
-}
-
-std::optional<double> parse_plain(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return {};
-  return value;
 }
 
 /// The words of "time_ms", "Time stamp" or "SampleIndex"; a unit like "mV" is one word.
@@ -63,22 +55,34 @@ std::optional<double> parse_number(std::string_view cell, char decimal) {
   const bool negative = cell.starts_with(kMinusSign);
   if (negative || cell.starts_with('+')) {
     cell.remove_prefix(negative ? kMinusSign.size() : 1);
-    if (cell.starts_with('-')) return {};
+    if (cell.starts_with('-') || cell.starts_with('+')) return {};
   }
   std::optional<double> value;
   if (decimal == '.') {
-    value = parse_plain(cell);
+    value = to_double(cell);
   } else if (cell.find('.') == std::string_view::npos && !cell.ends_with(',')) {
     std::string with_point(cell);
     std::replace(with_point.begin(), with_point.end(), ',', '.');
-    value = parse_plain(with_point);
+    value = to_double(with_point);
   }
   if (value && negative) return -*value;
   return value;
 }
 
+std::optional<double> any_number(std::string_view cell) {
+  return parse_number(cell, cell.find(',') == std::string_view::npos ? '.' : ',');
+}
+
+bool is_digits(std::string_view cell) {
+  return !cell.empty() && std::all_of(cell.begin(), cell.end(), is_digit);
+}
+
+bool is_word(std::string_view cell) {
+  return !is_missing(cell) && !is_number(cell);
+}
+
 bool is_number(std::string_view cell) {
-  return parse_number(cell, '.') || parse_number(cell, ',');
+  return any_number(cell).has_value();
 }
 
 bool is_missing(std::string_view cell) {

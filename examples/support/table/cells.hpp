@@ -8,6 +8,15 @@ namespace example::detail {
 /// The value of a cell that holds a finite number and nothing else; `decimal` is '.' or ','.
 std::optional<double> parse_number(std::string_view cell, char decimal);
 
+/// The value of a cell with either decimal mark.
+std::optional<double> any_number(std::string_view cell);
+
+/// Whether a cell holds digits and nothing else.
+bool is_digits(std::string_view cell);
+
+/// Whether a cell is neither a number nor missing.
+bool is_word(std::string_view cell);
+
 /// Whether a cell is a number with either decimal mark.
 bool is_number(std::string_view cell);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <optional>
 #include <stdexcept>
 
@@ -70,17 +71,30 @@ std::vector<std::size_t> pick_columns(const Layout& layout, std::string_view lis
   return columns;
 }
 
-Trend find_trend(const Eigen::VectorXd& values) {
+double usual_step(const Eigen::VectorXd& values) {
   const Eigen::Index count = values.size() - 1;
-  if (count < 1 || !std::is_sorted(values.begin(), values.end()) || values[0] == values[count]) {
-    return Trend::kNone;
-  }
   Eigen::ArrayXd steps = values.tail(count) - values.head(count);
   std::nth_element(steps.begin(), steps.begin() + count / 2, steps.end());
-  const double usual = steps[count / 2];
+  return steps[count / 2];
+}
+
+Trend find_trend(const Eigen::VectorXd& values) {
+  const Eigen::Index count = values.size() - 1;
+  if (count < 1) return Trend::kNone;
   // A few rows can be nearly even by chance, so they must be exactly even.
   const bool few = count < 20;
-  const Eigen::Index uneven = ((steps - usual).abs() >= (few ? 1e-3 : 0.4) * usual).count();
+  const auto uneven_steps = [&](Eigen::Index rows, double tolerance) {
+    const double usual = usual_step(values.head(rows));
+    const auto steps = values.segment(1, rows - 1).array() - values.head(rows - 1).array();
+    return ((steps - usual).abs() >= tolerance * std::abs(usual)).count();
+  };
+  if (!std::is_sorted(values.begin(), values.end())) {
+    // The first rows tell a counter, so that measurements cost no further pass.
+    const Eigen::Index rows = std::min<Eigen::Index>(values.size(), kSampleRows);
+    return count >= 9 && 8 * uneven_steps(rows, 1e-3) < rows ? Trend::kCounting : Trend::kNone;
+  }
+  if (values[0] == values[count]) return Trend::kNone;
+  const Eigen::Index uneven = uneven_steps(count + 1, few ? 1e-3 : 0.4);
   return count >= 3 && uneven <= (few ? 0 : count / 10) ? Trend::kEvenlyRising : Trend::kRising;
 }
 

@@ -13,7 +13,15 @@ namespace example::detail {
 std::vector<std::size_t> pick_columns(const Layout& layout, std::string_view list);
 
 /// How a column's values go from row to row.
-enum class Trend { kNone, kRising, kEvenlyRising };
+enum class Trend {
+  kNone,
+  kRising,
+  kEvenlyRising,
+  kCounting,  ///< in steps of one size, but downwards, or starting again as a counter that wraps
+};
+
+/// The median step from one row to the next; there must be two rows.
+double usual_step(const Eigen::VectorXd& values);
 
 /// "Evenly" allows for a clock's rounding and a few gaps; sorted measurements fall far short of it.
 Trend find_trend(const Eigen::VectorXd& values);

@@ -91,7 +91,7 @@ char find_decimal_mark(const Layout& layout, char separator) {
   // The first number that settles it decides; one with the other mark is an error later on.
   std::string_view doubtful;
   std::size_t doubtful_line = 0;
-  RecordReader reader(layout.body, separator, layout.first_line);
+  RecordReader reader(layout.body, separator, layout.first_line, layout.labelled_width);
   for (Record record; reader.next(record);) {
     if (record.is_comment) continue;
     if (separator == ',' && !holds(record.text, '"') && holds(record.text, '.')) return '.';

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <span>
 #include <stdexcept>
+#include <utility>
 
 #include "support/table/cells.hpp"
+#include "support/table/header.hpp"
+#include "support/table/numeric_header.hpp"
 #include "support/text.hpp"
 
 namespace example::detail {
@@ -37,10 +39,6 @@ Kinds column_kinds(const std::vector<Record>& rows) {
   return kinds;
 }
 
-bool is_word(std::string_view cell) {
-  return !is_missing(cell) && !is_number(cell);
-}
-
 /// Whether a record is a row of data, even a damaged one, rather than a title, setting or header.
 bool is_data(const Record& record, const Kinds& kinds) {
   if (record.is_comment) return false;
@@ -57,27 +55,6 @@ bool is_data(const Record& record, const Kinds& kinds) {
   return numbers > 0 && numbers >= words;
 }
 
-/// Whether the first row of numbers is a header: "id,400,410", "5Hz,9Hz", pandas' "0,1,2", or any
-/// rising whole numbers above many rows of fractions.
-bool is_numeric_header(const Record& first, const Record& second, bool many_rows) {
-  if (first.cells.size() > 1 && std::all_of(first.cells.begin(), first.cells.end(), is_word)) {
-    return is_number(second.cells.back());
-  }
-  if (is_word(first.cells[0])) return name_hint(first.cells[0]) == NameHint::kNotData;
-  const std::size_t corner = first.cells[0].empty() ? 1 : 0;
-  for (std::size_t j = corner; j < first.cells.size(); ++j) {
-    const std::string_view cell = first.cells[j];
-    const std::string_view before = j > corner ? first.cells[j - 1] : "";
-    const bool rising = cell.find_first_not_of("0123456789") == std::string_view::npos &&
-                        std::pair(before.size(), before) < std::pair(cell.size(), cell);
-    const bool fractional = second.cell(j).find_first_of(".,") != std::string_view::npos;
-    const bool counts = cell == std::to_string(j - corner);
-    if (!(counts && (corner == 1 || fractional)) && !(many_rows && rising && fractional))
-      return false;
-  }
-  return first.cells.size() >= 3;
-}
-
 /// The index of the first row of data; `records.size()` if there is none.
 std::size_t first_data_row(const std::vector<Record>& records, const Kinds& kinds) {
   const auto data = [&](const Record& record) { return is_data(record, kinds); };
@@ -86,54 +63,37 @@ std::size_t first_data_row(const std::vector<Record>& records, const Kinds& kind
            std::all_of(record.cells.begin(), record.cells.end(), is_word) && !data(record);
   };
   auto first = std::find_if(records.begin(), records.end(), data);
-  if (std::any_of(records.begin(), first, names_all)) return first - records.begin();
+  if (first == records.end()) return records.size();
   // Settings such as "Rate, 250" can pass for data, but a header follows them.
-  const auto header = std::find_if_not(
-      first, records.end(), [&](const Record& r) { return is_word(r.cells[0]) && !names_all(r); });
-  if (header != records.end() && names_all(*header) && header - first < records.end() - header) {
-    first = std::find_if(header, records.end(), data);
-  } else if (records.end() - first > 1 &&
-             is_numeric_header(first[0], first[1], records.size() > 20)) {
+  const bool labelled = kinds[0] == Kind::kText;
+  bool headed = std::any_of(records.begin(), first, names_all);
+  for (auto row = first; row != records.end() && (row->is_comment || is_word(row->cells[0]));
+       ++row) {
+    if (labelled && (headed || row - first >= records.end() - row)) break;
+    if (!names_all(*row) || std::none_of(row, records.end(), data)) continue;
+    const auto like_a_row = [](const Record& r) {
+      return std::count_if(r.cells.begin(), r.cells.end(), is_number) > 1;
+    };
+    if (labelled && row > first && std::all_of(first, row, like_a_row)) {
+      refuse_header(*row, "could be the header, or a row whose numbers are unreadable");
+    }
+    first = std::find_if(row, records.end(), data);
+    headed = true;
+  }
+  if (!headed && is_numeric_header({first, records.end()})) {
     first = std::find_if(first + 1, records.end(), data);
   }
   return first - records.begin();
 }
 
-/// The record among those above the data that names most columns; a row of units names none.
-const Record* find_header(std::span<const Record> above, const Kinds& kinds, char separator) {
-  const Record* header = nullptr;
-  std::size_t best = 0;
-  for (const Record& record : above.last(std::min<std::size_t>(above.size(), 4))) {
-    const std::size_t size = record.cells.size();
-    const bool may_be_wider = separator != ' ' && !record.is_comment;
-    if (size < kinds.size() || (size > kinds.size() && !may_be_wider)) continue;
-    std::set<std::string_view> names;
-    for (std::size_t j = 0; j < kinds.size(); ++j) {
-      if (is_word(record.cells[j]) && !is_unit(record.cells[j])) names.insert(record.cells[j]);
-    }
-    const std::size_t score = record.is_comment ? 0 : 1 + names.size();
-    // Of two equals, the upper may be a title with a comma in it, or the lower hold rare units.
-    const bool holds_units = score == best && score > 3 && header->line + 1 == record.line;
-    if (score >= best && !holds_units) std::tie(header, best) = std::pair(&record, score);
-  }
-  return header;
-}
-
-/// Deals with names above the data that are too few for its columns.
-void mend_short_header(Record& heading, const Record& row, const Kinds& kinds, char separator) {
-  const std::size_t size = heading.cells.size();
-  if (heading.is_comment || size < 2 || size >= kinds.size()) return;
-  // R's write.table gives the column of row names no name.
-  if (size + 1 == kinds.size() && trimmed(row.text).starts_with('"') &&
-      !trimmed(row.text).ends_with('"')) {
-    heading.cells.insert(heading.cells.begin(), "");
-  } else if (separator == ',' && kinds.size() <= 2 * size &&
-             row.text.find('.') == std::string_view::npos) {
-    throw std::runtime_error("line " + std::to_string(heading.line) + " has " +
-                             std::to_string(size) + " names, but the rows have " +
-                             std::to_string(kinds.size()) +
-                             " cells; if commas also mark decimals, save with semicolons");
-  }
+/// Whether lines such as "#1,5,7" are rows. They are if rows begin with a label; before a number or
+/// a date, the mark takes a row out of the table.
+bool marks_can_be_labels(const std::vector<Record>& rows, const Kinds& kinds) {
+  const auto is_label = [](const Record& row) {
+    return is_word(row.cells[0]) && !is_digits(row.cells[0].substr(0, 2));
+  };
+  return kinds.size() > 1 && kinds[0] == Kind::kText &&
+         std::any_of(rows.begin(), rows.end(), is_label);
 }
 
 }  // namespace
@@ -143,35 +103,70 @@ std::vector<Record> typical_rows(std::vector<Record> records) {
     return record.is_comment || record.text.find_first_of("0123456789") == std::string_view::npos;
   });
   // Of a handful of rows, one bad one must not be the majority.
-  const std::size_t kept = std::max((records.size() + 1) / 2, records.size() > 3 ? 3UL : 1UL);
+  const std::size_t kept =
+      std::max<std::size_t>((records.size() + 1) / 2, records.size() > 3 ? 3 : 1);
   records.erase(records.begin(), records.end() - std::min(kept, records.size()));
   return records;
 }
 
-Layout find_layout(std::string_view text, char separator) {
-  std::vector<Record> records = RecordReader(text, separator).take(kSampleRows);
-  const Kinds typical = column_kinds(typical_rows(records));
-  const std::size_t first = first_data_row(records, typical);
-  if (first == records.size()) throw std::runtime_error("found no rows of numbers");
+Layout find_layout(std::string_view text, char separator, std::size_t first_line,
+                   std::ptrdiff_t header_line) {
+  Layout layout;
+  std::vector<Record> records = RecordReader(text, separator, first_line).take(kSampleRows);
+  const std::vector<Record> sample = typical_rows(records);
+  const Kinds typical = column_kinds(sample);
+  if (marks_can_be_labels(sample, typical)) {
+    layout.labelled_width = typical.size();
+    records = RecordReader(text, separator, first_line, typical.size()).take(kSampleRows);
+  }
+  const bool given = header_line > 0;
+  if (given && (records.empty() || std::cmp_not_equal(records[0].line, header_line))) {
+    throw std::runtime_error("--header is " + std::to_string(header_line) +
+                             ", but that line holds no names");
+  }
+  const auto begins_data = [&](const Record& r) {
+    return given ? is_data(r, typical) : !r.is_comment;
+  };
+  std::size_t first = header_line == kFindHeader ? first_data_row(records, typical)
+                                                 : std::find_if(records.begin() + (given ? 1 : 0),
+                                                                records.end(), begins_data) -
+                                                       records.begin();
+  if (first == records.size()) {
+    const bool commented = !records.empty() && records.back().is_comment;
+    throw std::runtime_error(
+        std::string("found no rows of numbers") +
+        (commented
+             ? "; a line that begins with #, % or // is a comment, unless its first cell is quoted"
+             : ""));
+  }
 
-  Layout layout{.body = text.substr(records[first].text.data() - text.data()),
-                .first_line = records[first].line};
   std::vector<Record> rows(records.begin() + first, records.end());
   std::erase_if(rows, [](const Record& record) { return record.is_comment; });
   layout.kinds = column_kinds(rows);
-
-  const std::span above(records.data(), first);
-  if (first > 0) mend_short_header(above.back(), rows[0], layout.kinds, separator);
-  const Record* header = find_header(above, layout.kinds, separator);
+  const Record* header = nullptr;
+  if (given) {
+    header = &fit_given_header(records[0], rows, layout.kinds, separator);
+  } else if (header_line == kFindHeader) {
+    header = find_header({records.data(), first}, rows, layout.kinds, separator);
+  }
   if (header != nullptr) {
-    layout.kinds.resize(header->cells.size(), Kind::kEmpty);
+    // Under the header, a line that begins with a number is a row, however damaged.
+    const auto is_row = [](const Record& r) { return !r.is_comment && is_number(r.cells[0]); };
+    const auto below = records.begin() + (header - records.data()) + 1;
+    first = std::find_if(below, records.begin() + first, is_row) - records.begin();
+    layout.kinds.resize(std::max(layout.kinds.size(), header->cells.size()), Kind::kEmpty);
     for (const std::string_view cell : header->cells) layout.names.push_back(cell_text(cell));
-    if (is_quantity(header->cells.back())) {
+    if (!given && is_quantity(header->cells.back())) {
       layout.notes.push_back("took line " + std::to_string(header->line) + " as the header");
     }
+  } else if (header_line == kFindHeader && could_be_header(rows, layout.kinds)) {
+    refuse_header(rows[0], "could be the header or the first row");
   }
   layout.names.resize(layout.kinds.size());
+  layout.body = text.substr(records[first].text.data() - text.data());
+  layout.first_line = records[first].line;
 
+  const std::span above(records.data(), first);
   const auto is_skipped = [&](const Record& r) { return !r.is_comment && &r != header; };
   if (const auto count = std::count_if(above.begin(), above.end(), is_skipped); count > 0) {
     const Record& skipped = *std::find_if(above.begin(), above.end(), is_skipped);

@@ -23,8 +23,10 @@ std::size_t comment_mark(std::string_view text) {
 /// Whether a record only draws a line, such as "-----,-----" or Markdown's "|:--|--:|".
 bool is_rule(std::string_view text) {
   if (text.starts_with("```")) return true;
-  return text.find_first_not_of("-=_*+:|,; \t\"") == std::string_view::npos &&
-         (text.find("--") != std::string_view::npos || text.find("==") != std::string_view::npos);
+  const auto holds = [&](std::string_view part) { return text.find(part) != text.npos; };
+  // Two dashes alone stand for a missing value.
+  return text.find_first_not_of("-=_*+:|,; \t\"") == text.npos &&
+         (holds("---") || holds("==") || (holds("--") && text.find_first_of("|:+") != text.npos));
 }
 
 }  // namespace
@@ -67,8 +69,22 @@ void RecordReader::read_line(Record& record) {
     rest_.remove_prefix(1);
   }
   record.text = {start, rest_.data()};
+  if (record.is_comment && is_labelled_row(record)) {
+    record.is_comment = false;
+    record.cells[0] = {record.cells[0].data() - mark, record.cells[0].size() + mark};
+  }
   if (!rest_.empty()) rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
   ++line_;
+}
+
+bool RecordReader::is_labelled_row(const Record& comment) const {
+  const std::vector<std::string_view>& cells = comment.cells;
+  if (labelled_width_ == 0 || cells.size() < labelled_width_) return false;
+  const std::string_view text = trimmed(comment.text);
+  const auto beyond = cells.begin() + static_cast<std::ptrdiff_t>(labelled_width_);
+  return cells[0].data() == text.data() + comment_mark(text) &&  // no space follows the mark
+         std::any_of(cells.begin() + 1, beyond, is_number) &&
+         std::all_of(beyond, cells.end(), [](std::string_view cell) { return cell.empty(); });
 }
 
 std::string_view RecordReader::read_cell(bool may_be_quoted) {

@@ -23,8 +23,11 @@ struct Record {
 class RecordReader {
  public:
   /// The separator ' ' stands for any run of spaces and tabs.
-  RecordReader(std::string_view text, char separator, std::size_t first_line = 1)
-      : rest_(text), separator_(separator), line_(first_line) {}
+  /// If `labelled_width` is not 0, a line of that many cells such as "#1,5,7" is a row with a
+  /// label.
+  RecordReader(std::string_view text, char separator, std::size_t first_line = 1,
+               std::size_t labelled_width = 0)
+      : rest_(text), separator_(separator), line_(first_line), labelled_width_(labelled_width) {}
 
   /// Reads the next record into `record`; false at the end of the text.
   bool next(Record& record);
@@ -34,6 +37,7 @@ class RecordReader {
 
  private:
   void read_line(Record& record);
+  bool is_labelled_row(const Record& comment) const;
   std::string_view read_cell(bool may_be_quoted);
   void skip_blanks();
   bool ends_cell(char c) const;
@@ -41,6 +45,7 @@ class RecordReader {
   std::string_view rest_;
   char separator_;
   std::size_t line_;
+  std::size_t labelled_width_;
 };
 
 /// The text that a cell stands for: a doubled quote becomes one.

@@ -5,6 +5,7 @@
 
 #include "support/table.hpp"
 #include "support/table/cells.hpp"
+#include "support/table/footer.hpp"
 #include "support/text.hpp"
 
 namespace example::detail {
@@ -12,8 +13,10 @@ namespace {
 
 [[noreturn]] void refuse_cell(const Layout& layout, std::size_t line, std::size_t column,
                               const std::string& cause) {
-  throw std::runtime_error("line " + std::to_string(line) + ", " + describe_column(layout, column) +
-                           ": " + cause);
+  throw std::runtime_error(
+      "line " + std::to_string(line) + ", " + describe_column(layout, column) + ": " + cause +
+      (line == layout.first_line ? "; if the rows begin further down, pass --header or --skip"
+                                 : ""));
 }
 
 std::string why_unreadable(std::string_view cell, char decimal) {
@@ -25,17 +28,6 @@ std::string why_unreadable(std::string_view cell, char decimal) {
   }
   return in_quotes(cell) + " is not a number" +
          (is_quantity(cell) ? "; write it without units or thousands separators" : "");
-}
-
-/// Whether a record could be a closing remark, or a spreadsheet's row of totals.
-bool is_footer(const Record& record, const Layout& layout) {
-  const std::string_view first = *std::find_if(record.cells.begin(), record.cells.end(),
-                                               [](std::string_view cell) { return !cell.empty(); });
-  if (is_quantity(first) || is_missing(first)) return false;
-  if (record.cells.size() == 1 && layout.kinds.size() > 1) return layout.kinds[0] != Kind::kText;
-  const std::string word = lower_case(first.substr(0, first.find(':')));
-  return word == "total" || word == "totals" || word == "grand total" || word == "sum" ||
-         word == "mean" || word == "average";
 }
 
 void append_row(const Record& record, const Layout& layout, const Plan& plan, Rows& rows) {
@@ -77,11 +69,12 @@ Rows read_rows(const Layout& layout, const Plan& plan) {
 
   std::vector<Record> footers;  // They are rows after all if another row follows.
   std::size_t comments = 0;
-  RecordReader reader(layout.body, plan.separator, layout.first_line);
+  RecordReader reader(layout.body, plan.separator, layout.first_line, layout.labelled_width);
   for (Record record; reader.next(record);) {
     if (record.is_comment) {
       ++comments;
-    } else if (!rows.lines.empty() && footers.size() < 10 && is_footer(record, layout)) {
+    } else if (plan.finds_footers && !rows.lines.empty() && footers.size() < kMostFooters &&
+               could_be_footer(record, layout)) {
       footers.push_back(record);
     } else {
       for (const Record& footer : footers) append_row(footer, layout, plan, rows);
@@ -89,6 +82,11 @@ Rows read_rows(const Layout& layout, const Plan& plan) {
       append_row(record, layout, plan, rows);
     }
   }
+  if (!are_footers(footers, rows, layout, plan)) {
+    for (const Record& footer : footers) append_row(footer, layout, plan, rows);
+    footers.clear();
+  }
+  if (plan.finds_footers) refuse_summaries(rows, plan);
   if (comments > 0) {
     rows.notes.push_back("skipped " + std::to_string(comments) + " comment line" +
                          (comments > 1 ? "s" : "") + " among the rows");

@@ -8,10 +8,14 @@
 
 namespace example::detail {
 
+/// The most lines of totals and remarks below a table.
+inline constexpr std::size_t kMostFooters = 10;
+
 /// How to read a table's body. Columns count from 0.
 struct Plan {
   char separator = ',';
   char decimal = '.';
+  bool finds_footers = true;           ///< false if the user has said where the rows end
   std::vector<std::size_t> numbers{};  ///< the columns to read as numbers
   std::vector<std::size_t> texts{};    ///< the columns to keep as text
   std::vector<std::size_t> blanks{};   ///< the columns in which a number would be overlooked
