@@ -227,4 +227,23 @@ TEST_CASE("k-means refuses bad arguments by name", "[kmeans]") {
   CHECK_THROWS_WITH(fit.distances(x), ContainsText("row 2, column 1"));
 }
 
+TEST_CASE("k-means scores each row on its own, however large the others", "[kmeans]") {
+  const auto fit =
+      fit_kmeans(column_of({0, 1, 10, 11}), 2, {.initial_centers = column_of({0, 10})});
+  const auto rows = column_of({3, 1e200, -1e200, 1e18, 1.7e308});
+  const Eigen::MatrixXd distances = fit.distances(rows);
+  CHECK(distances.row(0) == Eigen::RowVector2d(2.5, 7.5));
+  CHECK(distances.row(1) == Eigen::RowVector2d(1e200, 1e200));
+  CHECK(fit.predict(rows) == Eigen::VectorXi{{0, 1, 0, 1, 1}});
+  CHECK(fit.distances(rows.topRows(0)).rows() == 0);
+  CHECK(fit.predict(rows.topRows(0)).size() == 0);
+
+  const KMeansFit<double> tiny{Eigen::MatrixXd{{0, 0}, {3e-200, 4e-200}}, {}, 0, {}};
+  const Eigen::MatrixXd mixed{{0, 0}, {3e-200, 3e-200}, {1, 1}, {1e300, -1e300}};
+  CHECK(tiny.distances(mixed)(0, 1) / 5e-200 == Approx(1));
+  CHECK(tiny.predict(mixed) == Eigen::Vector4i(0, 1, 1, 0));
+  CHECK_THROWS_WITH(tiny.distances(Eigen::MatrixXd{{1, 1}, {1.7e308, 1.7e308}}),
+                    ContainsText("row 1"));
+}
+
 }  // namespace unnorm::test::kmeans

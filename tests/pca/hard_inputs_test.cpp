@@ -131,4 +131,16 @@ TEST_CASE("PCA refuses no rows, one row, NaN and infinity") {
   CHECK_THROWS_AS(fit_pca(x, options), std::invalid_argument);
 }
 
+TEST_CASE("PCA scores each row on its own, and takes no rows") {
+  const auto pca = fit_pca(Eigen::MatrixXd{{2, 0}, {-2, 0}, {0, 1}, {0, -1}}, {.components = 1});
+  Eigen::MatrixXd rows = Eigen::MatrixXd::Constant(GENERATE(2, 300), 2, 1e200);
+  rows.row(0) << 3, 4;
+  CHECK(pca.transform(rows)(0, 0) == Approx(3));
+  CHECK(pca.transform(rows)(1, 0) == Approx(1e200));
+  CHECK_THROWS_WITH(pca.reconstruction_error(rows), ContainsText("row 1"));
+  CHECK(pca.transform(rows.topRows(0)).rows() == 0);
+  CHECK(pca.inverse_transform(Eigen::MatrixXd(0, 1)).cols() == 2);
+  CHECK(pca.reconstruction_error(rows.topRows(0)).size() == 0);
+}
+
 }  // namespace unnorm::test::pca_hard_inputs

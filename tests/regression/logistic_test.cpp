@@ -252,4 +252,14 @@ TEST_CASE("logistic regression names bad input") {
   CHECK_THROWS_WITH(fit_logistic(x, y), ContainsText("row 3, column 1"));
 }
 
+TEST_CASE("logistic regression scores huge rows, and none") {
+  const LogisticFit fit{.intercept = 0, .weights = Eigen::Vector2d(2, -2)};
+  const Eigen::MatrixXd rows{{1, 1}, {1e300, 0}, {0, 1e300}};
+  CHECK(fit.probabilities(rows) == Eigen::Vector3d(0.5, 1, 0));
+  CHECK_THROWS_WITH(fit.probabilities(Eigen::MatrixXd{{1, 1}, {1e308, -1e308}}),
+                    ContainsText("row 1"));
+  CHECK(fit.probabilities(rows.topRows(0)).size() == 0);
+  CHECK(fit.predict(rows.topRows(0)).size() == 0);
+}
+
 }  // namespace unnorm::test::regression_logistic

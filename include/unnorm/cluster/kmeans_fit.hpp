@@ -7,6 +7,7 @@
 #include "unnorm/cluster/assignment.hpp"
 #include "unnorm/core/checks.hpp"
 #include "unnorm/core/progress.hpp"
+#include "unnorm/pca/projection.hpp"
 
 namespace unnorm {
 
@@ -50,17 +51,58 @@ inline std::ostream& operator<<(std::ostream& stream, const KMeansSummary& summa
 
 namespace detail {
 
+/// The nearest centre of a row so far out that its distances could round to one number. Centre a is
+/// nearer than b if (a − b) · (x − (a + b)/2) > 0, in which the length of x cancels exactly.
+UNNORM_LAZY int nearest_to_remote(const DataView& x, Index row, double length,
+                                  const Eigen::MatrixXd& centers) {
+  int best = 0;
+  for (int c = 1; c < centers.rows(); ++c) {
+    double lead = 0;
+    for (Index j = 0; j < x.cols(); ++j) {
+      const double a = centers(c, j) / 2;
+      const double b = centers(best, j) / 2;
+      lead += (a - b) * (x(row, j) / length - (a + b) / length);
+    }
+    if (lead > 0) best = c;
+  }
+  return best;
+}
+
 /// The nearest centre of each row of x.
 template <Real Scalar>
 Eigen::VectorXi nearest_centers(const DataView& x, const Eigen::MatrixXd& centers, int threads) {
-  // Beyond the cap, all centres are equally far in double. So a wild row keeps its label, and does
-  // not shrink the others to nothing.
-  const double reach = centers.cwiseAbs().maxCoeff();
-  const Points<Scalar> points(
-      x, {}, threads, reach, reach < 0x1p950 ? reach * 0x1p70 : std::numeric_limits<double>::max());
+  if (x.rows() == 0) return {};
+  // The centres alone set the units, so that no row affects another. Up to the cap, squared
+  // distances lose at most 20 of their 53 bits to the length of the row.
+  const double cap =
+      1024 * std::min(centers.cwiseAbs().maxCoeff(), std::numeric_limits<double>::max() / 1024);
+  const Points<Scalar> points(x, {}, threads, cap, cap);
   Assignment<Scalar> assignment(points);
   assignment.update(points.to_centers(centers));
-  return assignment.labels().head(x.rows());
+  Eigen::VectorXi labels = assignment.labels().head(x.rows());
+  parallel_for(points.is_cut_off() ? x.rows() : 0, threads, [&](Index i, int) {
+    double length = 0;
+    for (Index j = 0; j < x.cols(); ++j) length = std::max(length, std::abs(x(i, j)));
+    if (length > cap) labels[i] = nearest_to_remote(x, i, length, centers);
+  });
+  return labels;
+}
+
+/// The distance from each row of a block to a point.
+UNNORM_LAZY Column<double> distances_to(const Block<double>& rows, const double* point) {
+  Column<double> squares;
+  squared_distances<double, kBlockRows>(rows.data(), point, rows.cols(), squares.data());
+  Column<double> lengths = squares.sqrt();
+  // Where squares may have overflowed or vanished, hypot takes over.
+  constexpr double kLeastSquare = 1e-280;  // terms that vanish beside it are below its rounding
+  if (squares.minCoeff() > kLeastSquare && all_finite(squares)) return lengths;
+  for (Index i = 0; i < kBlockRows; ++i) {
+    if (squares[i] > kLeastSquare && is_finite(squares[i])) continue;
+    lengths[i] = 0;
+    for (Index j = 0; j < rows.cols(); ++j)
+      lengths[i] = std::hypot(lengths[i], rows(i, j) - point[j]);
+  }
+  return lengths;
 }
 
 }  // namespace detail
@@ -82,22 +124,24 @@ struct KMeansFit {
     return detail::nearest_centers<Common>(view, centers.template cast<double>(), threads);
   }
 
-  /// The Euclidean distance from each row to each centre, n × k.
+  /// The Euclidean distance from each row to each centre, n × k. A row whose distance overflows is
+  /// refused.
   Matrix<Scalar> distances(const DataView& x, int threads = 0) const {
-    using detail::kPanelRows;
-    detail::Check("KMeansFit::distances").data_with_columns("X", x, centers.cols(), threads);
-    const detail::Points<double> points(x, {}, threads, centers.cwiseAbs().maxCoeff());
-    const detail::Centers scaled = points.to_centers(centers.template cast<double>());
+    const detail::Check check("KMeansFit::distances");
+    check.data_with_columns("X", x, centers.cols(), threads);
+    const Eigen::MatrixXd by_column = centers.transpose().template cast<double>();
     Matrix<Scalar> out(x.rows(), centers.rows());
-    detail::parallel_for(points.panels(), points.threads(centers.size()), [&](Index p, int) {
-      const Index count = std::min(kPanelRows, x.rows() - p * kPanelRows);
-      detail::PanelColumn<double> lengths;
+    detail::PerThread<Block<double>> blocks(threads);
+    detail::parallel_for(x.blocks(), threads, [&](Index b, int thread) {
+      Block<double>& rows = blocks.get(thread);
+      x.load(b, rows);
       for (Index c = 0; c < out.cols(); ++c) {
-        detail::squared_distances(points.panel(p), &scaled(0, c), x.cols(), lengths.data());
-        lengths = lengths.sqrt() / points.scale();
-        for (Index i = 0; i < count; ++i) out(p * kPanelRows + i, c) = Scalar(lengths[i]);
+        const Column<double> lengths = detail::distances_to(rows, &by_column(0, c));
+        auto column = out.col(c);
+        detail::store_block(lengths, b, column);
       }
     });
+    detail::check_in_range(check, "X", out);
     return out;
   }
 };

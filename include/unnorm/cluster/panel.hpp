@@ -80,18 +80,19 @@ Scalar scale_for_squares(double magnitude) {
 }
 
 /// The squared distances from the rows of a panel to a point, from differences: nothing cancels.
-template <Real Scalar>
+/// With `Rows` = kBlockRows, the same for a block.
+template <Real Scalar, Index Rows = kPanelRows>
 inline void squared_distances(const Scalar* panel, const Scalar* point, Index columns,
                               Scalar* out) {
   constexpr Index kLanes = simd::kLanes<Scalar>;
   constexpr Index kPackets = std::min<Index>(8, kPanelRows / kLanes);
-  for (Index first = 0; first < kPanelRows; first += kPackets * kLanes) {
+  for (Index first = 0; first < Rows; first += kPackets * kLanes) {
     simd::Packet<Scalar> sums[kPackets] = {};
     for (Index j = 0; j < columns; ++j) {
       const auto coordinate = simd::broadcast(point[j]);
 #pragma GCC unroll 8
       for (Index p = 0; p < kPackets; ++p) {
-        const auto step = simd::load(panel + j * kPanelRows + first + p * kLanes) - coordinate;
+        const auto step = simd::load(panel + j * Rows + first + p * kLanes) - coordinate;
         sums[p] += step * step;
       }
     }

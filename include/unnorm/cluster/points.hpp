@@ -34,6 +34,7 @@ class Points {
       largest[p] = cap;
       entries(p) = entries(p).min(static_cast<Scalar>(cap)).max(static_cast<Scalar>(-cap));
     });
+    is_cut_off_ = largest.maxCoeff() == cap;
     scale_ = scale_for_squares<Scalar>(std::max(largest.maxCoeff(), reach));
     for_each_panel([&](Index p) { entries(p) *= static_cast<Scalar>(scale_); });
     find_middle();
@@ -48,6 +49,9 @@ class Points {
 
   /// What the caller's coordinates were multiplied by.
   double scale() const { return scale_; }
+
+  /// Whether any entry reached the cap.
+  bool is_cut_off() const { return is_cut_off_; }
 
   /// A point amid most rows, wherever the outliers are.
   const Vector<Scalar>& middle() const { return middle_; }
@@ -147,6 +151,7 @@ class Points {
   Index rows_;
   Index columns_;
   int threads_;
+  bool is_cut_off_ = false;
   double scale_ = 1;
   double weight_unit_ = 1;
   Panels<Scalar> values_;
