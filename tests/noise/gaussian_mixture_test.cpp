@@ -1,5 +1,7 @@
 #include "unnorm/gaussian_mixture.hpp"
 
+#include <numbers>
+
 #include "support/catch.hpp"
 #include "support/reference_data.hpp"
 #include "support/samples.hpp"
@@ -35,6 +37,66 @@ TEST_CASE("EM finds a mixture and its number of components", "[mixture]") {
   const MatrixXd shares = fit.responsibilities(data);
   CHECK(largest_gap(shares.colwise().mean().transpose(), fit.weights) < 1e-3);
   CHECK(GaussianMixtureFit{fit.weights, fit.means, fit.covariances}.predict(data) == fit.labels);
+}
+
+/// The log-likelihood of a Gaussian for each group of `size` consecutive rows, in closed form.
+double grouped_log_likelihood(const MatrixXd& data, Index size) {
+  const auto n = static_cast<double>(size);
+  double sum = 0;
+  for (Index first = 0; first < data.rows(); first += size) {
+    const MatrixXd covariance = plain_covariance(data.middleRows(first, size)) * (n - 1) / n;
+    const double entropy =
+        std::log((2 * std::numbers::pi * std::numbers::e * covariance).determinant()) / 2;
+    sum += n * (std::log(n / static_cast<double>(data.rows())) - entropy);
+  }
+  return sum;
+}
+
+TEST_CASE("a mixture finds two parallel lines in any basis", "[mixture]") {
+  MatrixXd lines(100, 2);
+  for (int j = 0; j < 2; ++j) {
+    for (int i = 0; i < 50; ++i) lines.row(50 * j + i) = Vector2d(i, i + 10 * j + i % 3 - 1);
+  }
+  for (const MatrixXd& basis :
+       {MatrixXd{{1, 0}, {0, 1}}, MatrixXd{{0.6, 0.8}, {-0.8, 0.6}}, MatrixXd{{1, 1000}, {0, 1}}}) {
+    for (const Index k : {0, 2}) {
+      CAPTURE(basis, k);
+      const auto fit = fit_gaussian_mixture(lines * basis, k);
+      CHECK(fit.summary.components == 2);
+      CHECK(fit.log_likelihood == Approx(grouped_log_likelihood(lines, 50)).margin(0.01));
+    }
+  }
+}
+
+TEST_CASE("a mixture finds many parallel lines, and parallel slabs", "[mixture]") {
+  const auto [groups, d] = GENERATE(std::pair<Index, Index>{10, 2}, std::pair<Index, Index>{3, 5});
+  MatrixXd slabs = 30 * normal_matrix(200 * groups, d, 7);
+  for (Index k = 0; k < groups; ++k) {
+    auto across = slabs.col(0).segment(200 * k, 200).array();
+    across = across / 500 + static_cast<double>(k);
+  }
+  const MatrixXd data = slabs * normal_matrix(d, d, 8);
+  for (const Index k : {Index{0}, groups}) {
+    const auto fit = fit_gaussian_mixture(data, k);
+    CHECK(fit.summary.components == groups);
+    CHECK(fit.log_likelihood == Approx(grouped_log_likelihood(data, 200)).margin(0.1));
+  }
+}
+
+TEST_CASE("a mixture scores remote rows, and none", "[mixture]") {
+  const GaussianMixtureFit fit{Vector2d(0.5, 0.5),
+                               MatrixXd{{0, 0}, {5, 5}},
+                               {MatrixXd{{4, 1}, {1, 1}}, MatrixXd{{1, 1}, {1, 4}}}};
+  const MatrixXd rows{{1, 2}, {1e200, 0}, {0, -1e200}, {-1.7e308, 1e308}};
+  const MatrixXd shares = fit.responsibilities(rows);
+  CHECK(shares.topRows(1) == fit.responsibilities(rows.topRows(1)));
+  CHECK(shares.bottomRows(3) ==
+        MatrixXd{{1, 0}, {0, 1}, {1, 0}});  // the wider one in that direction
+  CHECK(fit.predict(rows).tail(3) == Eigen::Vector3i(0, 1, 0));
+  CHECK((fit.log_density(rows).tail(3).array() == -kInfinity<>).all());
+  CHECK(fit.responsibilities(rows.topRows(0)).rows() == 0);
+  CHECK(fit.predict(rows.topRows(0)).size() == 0);
+  CHECK(fit.log_density(rows.topRows(0)).size() == 0);
 }
 
 TEST_CASE("one Gaussian is not split", "[mixture]") {
@@ -135,6 +197,9 @@ TEST_CASE("a mixture refuses bad arguments", "[mixture]") {
   CHECK_THROWS_WITH(fit_gaussian_mixture(data.topRows(0)), ContainsText("empty"));
   CHECK_THROWS_WITH(fit_gaussian_mixture(data, 1, {.covariance_floor = 0}),
                     ContainsText("covariance_floor"));
+  CHECK_THROWS_WITH(fit_gaussian_mixture(data, 2, {.starts = 1'000'000'000}),
+                    ContainsText("starts"));
+  CHECK_THROWS_WITH(fit_gaussian_mixture(VectorXd::Zero(20'000), 20'000), ContainsText("at most"));
   data(3, 1) = std::nan("");
   CHECK_THROWS_WITH(fit_gaussian_mixture(data), ContainsText("row 3, column 1"));
 }

@@ -8,20 +8,41 @@
 #include "unnorm/cluster/lloyd.hpp"
 #include "unnorm/cluster/seeding.hpp"
 #include "unnorm/noise/mixture_fit.hpp"
+#include "unnorm/noise/mixture_search.hpp"
 #include "unnorm/noise/mixture_units.hpp"
-#include "unnorm/noise/splitting.hpp"
 
 namespace unnorm {
 namespace detail {
 
-/// The best start with k components: from k-means, or for a few components also by splitting.
+/// Lowers each squared spread to its column's variance given the other columns, so that the floor
+/// does not blur a direction that is thin only in this basis. A dependent column keeps its spread.
+UNNORM_LAZY Eigen::VectorXd own_spreads(const WeightedRows& rows, Eigen::VectorXd squared_spreads,
+                                        int threads) {
+  constexpr double kDependent = 1e-10;  // a hundred times the share that EM adds against rounding
+  const Em em(rows, 1e-14 * squared_spreads, threads);
+  const GaussianNoise<double> whole =
+      em.run(em.from_labels(std::vector<int>(rows.count), 1), 1, 0).mixture.components().front();
+  for (Index j = 0; j < rows.cols(); ++j) {
+    const double given_others = 1 / whole.inverse_root().col(j).squaredNorm();
+    if (given_others < kDependent * std::max(1.0, whole.root().row(j).squaredNorm())) continue;
+    squared_spreads[j] = std::min(squared_spreads[j], given_others);
+  }
+  return squared_spreads;
+}
+
+/// The best start with k components, by splitting or from k-means.
 UNNORM_LAZY EmState start_mixture(const Em& em, Index k, const GaussianMixtureOptions& options) {
-  constexpr Index kMostBySplitting = 8;
+  // Splitting takes time in proportion to k², and k-means to k. So for many components, splitting
+  // waits until k-means has been seen to fail.
+  constexpr Index kAlwaysBySplitting = 8;
+  constexpr Index kMostBySplitting = 64;
   const WeightedRows& rows = em.rows();
-  EmState best = grow_mixture(em, {.most = k <= kMostBySplitting ? k : 1,
-                                   .by_bic = false,
-                                   .threads = options.threads,
-                                   .progress = options.progress});
+  const auto split_into = [&](Index most) {
+    return search_mixture(
+        em,
+        {.most = most, .by_bic = false, .threads = options.threads, .progress = options.progress});
+  };
+  EmState best = split_into(k <= kAlwaysBySplitting ? k : 1);
   Eigen::MatrixXd matrix(rows.count, rows.cols());
   Eigen::VectorXd weights(rows.count);
   for (Index b = 0; b < std::ssize(rows.blocks); ++b) {
@@ -44,6 +65,11 @@ UNNORM_LAZY EmState start_mixture(const Em& em, Index k, const GaussianMixtureOp
     if (merit(state) > merit(best)) best = std::move(state);
     const Progress now{"starting", start + 1, -best.log_likelihood / rows.total_weight};
     if (options.progress && !options.progress(now)) best.status = Status::cancelled;
+  }
+  if (k > kAlwaysBySplitting && k <= kMostBySplitting && best.status != Status::cancelled &&
+      cuts_across_clusters(em, best.mixture)) {
+    EmState state = split_into(k);
+    if (state.status == Status::cancelled || merit(state) > merit(best)) best = std::move(state);
   }
   return best;
 }
@@ -82,11 +108,13 @@ UNNORM_LAZY GaussianMixtureFit fit_gaussian_mixture(const DataView& X, Index k =
   check.data("X", X, options.threads);
   check.that(X.cols() <= 4096, "the number of columns of X", X.cols(), "at most 4096");
   check.that(0 <= k && k <= X.rows(), "k", k, "between 0 and the number of rows, ", X.rows());
+  const Index most = std::min<Index>(10'000, (Index{1} << 28) / (X.cols() * X.cols()));  // 2 GB
+  check.that(k <= most, "k", k, "at most ", most, " with ", X.cols(), " columns");
   check.non_negative("options.max_iterations", options.max_iterations);
   check.non_negative("options.tolerance", options.tolerance);
   check.positive("options.covariance_floor", options.covariance_floor);
   check.positive("options.max_components", static_cast<double>(options.max_components));
-  check.positive("options.starts", options.starts);
+  check.between("options.starts", options.starts, 1, 10'000);
   check.weights("options.weights", options.weights, X.rows());
   const detail::SerialEigen serial;
 
@@ -95,19 +123,22 @@ UNNORM_LAZY GaussianMixtureFit fit_gaussian_mixture(const DataView& X, Index k =
   const std::vector<Index> present = detail::present_rows(options.weights, X.rows());
   const std::vector<Index> sampled = detail::resample(options.weights, X.rows(), enough, random);
   const detail::MixtureUnits units(X, present, sampled);
-  const Eigen::VectorXd floor = options.covariance_floor * units.squared_spread;
   const double samples = detail::sample_count(options.weights, X.rows());
   const double total = options.weights.size() > 0 ? options.weights.sum() : samples;
   const detail::WeightedRows all = units.rows(X, present, options.weights, total / samples);
   const detail::WeightedRows some = units.rows(
       X, all.count <= enough ? sampled : units.with_outliers(X, present, sampled), {}, 1);
 
-  const detail::Em search(all.count <= enough ? all : some, floor, options.threads, true);
-  const detail::EmState start = k > 0
-                                    ? detail::start_mixture(search, k, options)
-                                    : detail::grow_mixture(search, {.most = options.max_components,
-                                                                    .threads = options.threads,
-                                                                    .progress = options.progress});
+  const detail::WeightedRows& searched = all.count <= enough ? all : some;
+  const Eigen::VectorXd floor =
+      options.covariance_floor *
+      detail::own_spreads(searched, units.squared_spread, options.threads);
+  const detail::Em search(searched, floor, options.threads, true);
+  const detail::EmState start =
+      k > 0 ? detail::start_mixture(search, k, options)
+            : detail::search_mixture(search, {.most = options.max_components,
+                                              .threads = options.threads,
+                                              .progress = options.progress});
   const bool cancelled = start.status == Status::cancelled;
   detail::EmState end = detail::Em(all, floor, options.threads)
                             .run(start.mixture, cancelled ? 0 : options.max_iterations,
