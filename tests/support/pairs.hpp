@@ -1,9 +1,11 @@
 // Pairs of samples whose log-ratio or mutual information is known.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numbers>
+#include <vector>
 
 #include "samples.hpp"
 
@@ -61,6 +63,38 @@ inline Law exponential_law(double mean) {
 inline Law coin_law(double chance) {
   return {[=](Random& random) { return random.uniform() < chance ? 1.0 : 0.0; },
           [=](double x) { return std::log(x == 1 ? chance : 1 - chance); }};
+}
+
+/// The values of one row.
+using Values = std::vector<double>;
+
+/// Independent rows.
+inline Eigen::MatrixXd drawn(Index rows, std::uint64_t seed,
+                             const std::function<Values(Random&)>& draw) {
+  Random random(seed, "rows");
+  Eigen::MatrixXd x(rows, std::ssize(draw(random)));
+  for (Index i = 0; i < rows; ++i) {
+    const Values row = draw(random);
+    std::copy(row.begin(), row.end(), x.row(i).begin());
+  }
+  return x;
+}
+
+/// A bootstrap sample of the rows.
+inline Eigen::MatrixXd resampled(const Eigen::MatrixXd& x, std::uint64_t seed) {
+  Random random(seed, "bootstrap");
+  Eigen::MatrixXd copies = x;
+  for (Index i = 0; i < x.rows(); ++i) copies.row(i) = x.row(random.below(x.rows()));
+  return copies;
+}
+
+inline double random_code(Random& random, Index codes) {
+  return static_cast<double>(random.below(codes));
+}
+
+/// ±1, fixed at random for each code.
+inline double sign_of_code(double code) {
+  return Random(1, "sign", std::lround(code)).below(2) == 0 ? -1 : 1;
 }
 
 /// ln p/q for each row.

@@ -8,7 +8,7 @@
 #include "unnorm/ratio/density_term.hpp"
 #include "unnorm/ratio/network.hpp"
 #include "unnorm/ratio/network_inputs.hpp"
-#include "unnorm/ratio/result.hpp"
+#include "unnorm/ratio/options.hpp"
 
 namespace unnorm::detail {
 
@@ -18,7 +18,7 @@ class DefaultBridge {
   explicit DefaultBridge(DensityTerm term) : term_(std::move(term)) {}
 
   /// The log-ratio of each sample.
-  void operator()(const Block<double>& z, Column<double>& out) const {
+  UNNORM_LAZY void operator()(const Block<double>& z, Column<double>& out) const {
     out = term_(z);
     if (networks_.empty() || !inputs_) return;
     const Block<float> shown = (*inputs_)(z);
@@ -28,6 +28,14 @@ class DefaultBridge {
   }
 
   bool has_network() const { return !networks_.empty(); }
+
+  /// The status of a kept network that did not converge, if there is one.
+  Status status() const {
+    for (const Network& network : networks_) {
+      if (network.status() != Status::converged) return network.status();
+    }
+    return Status::converged;
+  }
 
   /// Trains a network for each of several folds, and keeps their mean if the held-out rows show
   /// that it helps. The samples have their rows in random order.

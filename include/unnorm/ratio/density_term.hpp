@@ -5,35 +5,40 @@
 #include <functional>
 #include <memory>
 #include <utility>
+#include <variant>
 
 #include "unnorm/nce/objective.hpp"
+#include "unnorm/noise/warped_mixture.hpp"
 #include "unnorm/optimize/lbfgs.hpp"
-#include "unnorm/ratio/separability.hpp"
 
 namespace unnorm::detail {
+
+/// The fitted density of a waymark.
+using Density = std::variant<GaussianNoise<double>, WarpedMixture>;
 
 /// slope · ln a(x)/b(x) + intercept.
 class DensityTerm {
  public:
   /// Sets the slope and intercept by logistic regression between a sample of each density.
-  UNNORM_LAZY DensityTerm(BlockFunction a, BlockFunction b, const DataView& p, const DataView& q,
+  UNNORM_LAZY DensityTerm(Density a, Density b, const DataView& p, const DataView& q,
                           double distinct_rows, int threads)
       : a_(std::move(a)), b_(std::move(b)) {
     calibrate(p, q, distinct_rows, threads);
   }
 
   /// The term for each sample.
-  Column<double> operator()(const Block<double>& x) const {
+  UNNORM_LAZY Column<double> operator()(const Block<double>& x) const {
     Column<double> under_a;
     Column<double> under_b;
-    a_(x, under_a);
-    b_(x, under_b);
+    std::visit([&](const auto& density) { density.log_density(x, under_a); }, a_);
+    std::visit([&](const auto& density) { density.log_density(x, under_b); }, b_);
     return line_[0] * (under_a - under_b) + line_[1];
   }
 
  private:
-  /// The lines 0 and 1 are kept unless the evidence is against them: the first is exact for equal
-  /// distributions, and with the second, the errors of neighbouring bridges cancel.
+  /// Chooses among slope 0, slope 1 and a fitted line, by the logistic loss plus a price in nats.
+  /// Slope 0 is exact for equal distributions, and slope 1 lets the errors of neighbouring bridges
+  /// cancel, so the fitted line has the highest price. Chance pays a price of t about once in eᵗ.
   UNNORM_LAZY void calibrate(const DataView& p, const DataView& q, double distinct_rows,
                              int threads) {
     const NceObjective<double> objective(Slope{}, values(p, threads), values(q, threads), threads);
@@ -84,8 +89,8 @@ class DensityTerm {
     return set;
   }
 
-  BlockFunction a_;
-  BlockFunction b_;
+  Density a_;
+  Density b_;
   Eigen::VectorXd line_ = Eigen::Vector2d(1, 0);
 };
 

@@ -1,21 +1,23 @@
 // Estimating the ratio of two densities from a sample of each.
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
+#include "unnorm/ratio/default_ratio.hpp"
 #include "unnorm/ratio/model_fitter.hpp"
-#include "unnorm/ratio/warped_fit.hpp"
 
 namespace unnorm {
 namespace detail {
 
-/// Checks the arguments, and copies the samples.
-inline TwoSamples checked_samples(const Check& check, const DataView& P, const DataView& Q,
-                                  const DensityRatioOptions& options) {
+/// Checks the arguments, and copies the samples in random order.
+UNNORM_LAZY std::pair<ShuffledSample, ShuffledSample> checked_samples(
+    const Check& check, const DataView& P, const DataView& Q, const DensityRatioOptions& options) {
   check.data("P", P, options.threads);
   check.data_to_fit("Q", Q, P.cols(), options.threads);
   check.between("options.bridges", options.bridges, 0, DensityRatioOptions::kMaxBridges);
-  return {P.gather<double>(shuffled_rows(P.rows(), options.seed)),
-          Q.gather<double>(shuffled_rows(Q.rows(), options.seed)),
-          std::max(P.epsilon(), Q.epsilon()), options.threads};
+  return {{P.gather<double>(index_range(0, P.rows())), options.seed},
+          {Q.gather<double>(index_range(0, Q.rows())), options.seed}};
 }
 
 }  // namespace detail
@@ -26,7 +28,9 @@ inline TwoSamples checked_samples(const Check& check, const DataView& P, const D
 UNNORM_LAZY DensityRatioFit fit_density_ratio(const DataView& P, const DataView& Q,
                                               const DensityRatioOptions& options = {}) {
   const detail::Check check("fit_density_ratio");
-  return detail::fit_warped_ratio(check, detail::checked_samples(check, P, Q, options), options);
+  auto [p, q] = detail::checked_samples(check, P, Q, options);
+  const double epsilon = std::max(P.epsilon(), Q.epsilon());
+  return detail::fit_default_ratio(check, std::move(p), std::move(q), epsilon, options);
 }
 
 /// The same, with ln φ(x; θ) + c of any Model as each step, fitted by logistic regression. A
@@ -39,8 +43,10 @@ DensityRatioFit fit_density_ratio(const M& model, const DataView& P, const DataV
   check.columns("P", P, model.dimension());
   bool is_network = false;
   if constexpr (requires { model.is_network(); }) is_network = model.is_network();
+  auto [p, q] = detail::checked_samples(check, P, Q, options);
+  const double epsilon = std::max(P.epsilon(), Q.epsilon());
   return detail::fit_model_ratio<typename M::Scalar>(
-      check, model, is_network, detail::checked_samples(check, P, Q, options), options);
+      check, model, is_network, {std::move(p), std::move(q), epsilon, options.threads}, options);
 }
 
 }  // namespace unnorm

@@ -6,23 +6,85 @@
 
 #include "unnorm/core/checks.hpp"
 #include "unnorm/pca/rank.hpp"
+#include "unnorm/ratio/skew.hpp"
 #include "unnorm/ratio/two_samples.hpp"
 
 namespace unnorm::detail {
 
-/// The columns that are neither constant nor determined by those before, each at about 0 ± 1. A
-/// ratio does not change with the coordinates, so nothing is lost.
+/// The one transform of the default model: it takes the columns that are neither constant nor
+/// determined by those before, may warp them, and puts each at about 0 ± 1. A ratio does not change
+/// with the coordinates, so nothing is lost.
 class CommonFrame {
  public:
   static constexpr Index kMaxColumns = 1024;
   static constexpr Index kMinRows = 2 * kFolds;
 
-  /// Throws if there are too few rows, or if one sample lies in a subspace that the other leaves.
-  UNNORM_LAZY CommonFrame(const Check& check, const TwoSamples& samples, int threads) {
-    check.that(samples.p.cols() <= kMaxColumns, "the number of columns", samples.p.cols(),
-               "at most ", kMaxColumns, "; reduce them with fit_pca");
-    check.that(samples.fewer_rows() >= kMinRows, "the number of rows of the smaller sample",
-               samples.fewer_rows(), "at least ", kMinRows);
+  /// Refuses too many columns, or too few rows in the smaller sample.
+  static void check_size(const Check& check, Index columns, Index rows) {
+    check.that(columns <= kMaxColumns, "the number of columns", columns, "at most ", kMaxColumns,
+               "; reduce them with fit_pca");
+    check.that(rows >= kMinRows, "the number of rows of the smaller sample", rows, "at least ",
+               kMinRows);
+  }
+
+  /// With `warp`, a skewed or heavy-tailed column gets one asinh for both samples. Throws if there
+  /// are too few rows, or if one sample lies in a subspace that the other leaves.
+  UNNORM_LAZY CommonFrame(const Check& check, const TwoSamples& samples, bool warp, int threads)
+      : warps_(samples.p.cols()) {
+    check_size(check, samples.p.cols(), samples.fewer_rows());
+    // Columns are selected before the warps too, which would hide a linear dependence.
+    select(check, samples, threads);
+    if (!warp) return;
+    parallel_for(size(), threads, [&](Index k, int) {
+      const Index j = columns_[k];
+      warps_[j] =
+          common_warp({&samples.p(0, j), samples.p.rows()}, {&samples.q(0, j), samples.q.rows()});
+    });
+    const auto bent = [](const Warp& one) { return one.shape != Warp::Shape::linear; };
+    if (std::none_of(warps_.begin(), warps_.end(), bent)) return;
+    TwoSamples warped = samples;
+    for (Eigen::MatrixXd* x : {&warped.p, &warped.q}) {
+      for (const Index j : without(index_range(0, x->cols()), columns_)) x->col(j).setZero();
+      for (const Index j : columns_) {
+        for (double& value : x->col(j)) value = warps_[j].forward(value);
+      }
+    }
+    select(check, warped, threads);
+  }
+
+  /// The number of coordinates.
+  Index size() const { return std::ssize(columns_); }
+  /// The column that gives a coordinate.
+  Index column(Index coordinate) const { return columns_[coordinate]; }
+
+  /// The coordinates of each row of a matrix or block. They are bounded, so that squares are
+  /// finite.
+  template <class Points>
+  Points operator()(const Points& x) const {
+    constexpr double kBound = 1e50;
+    Points z(x.rows(), size());
+    for (Index k = 0; k < size(); ++k) {
+      const Warp& warp = warps_[columns_[k]];
+      for (Index i = 0; i < x.rows(); ++i) {
+        z(i, k) =
+            std::clamp((warp.forward(x(i, columns_[k])) - shift_[k]) / scale_[k], -kBound, kBound);
+      }
+    }
+    return z;
+  }
+
+  /// Both samples in these coordinates.
+  UNNORM_LAZY TwoSamples transformed(const TwoSamples& samples, int threads) const {
+    TwoSamples z((*this)(samples.p), (*this)(samples.q), samples.epsilon, threads);
+    z.p_repeats = samples.p_repeats;
+    z.q_repeats = samples.q_repeats;
+    for (Index k = 0; k < size(); ++k) z.mixing[k] = samples.mixing[columns_[k]];
+    return z;
+  }
+
+ private:
+  /// Sets the columns, their shifts and their scales.
+  UNNORM_LAZY void select(const Check& check, const TwoSamples& samples, int threads) {
     Moments p = moments(samples.p, threads);
     Moments q = moments(samples.q, threads);
     p.epsilon = q.epsilon = samples.epsilon;
@@ -39,36 +101,18 @@ class CommonFrame {
     const Eigen::VectorXd q_deviations = q.standard_deviations();
     const Eigen::VectorXd deviations = both.standard_deviations();
     Eigen::VectorXd continuous = Eigen::VectorXd::Zero(samples.p.cols());
+    shift_.clear();
+    scale_.clear();
     for (const Index j : columns_) {
       // The narrower sample is the one that needs every digit.
       shift_.push_back(p_deviations[j] < q_deviations[j] ? p.mean[j] : q.mean[j]);
       scale_.push_back(deviations[j]);
       continuous[j] = samples.discrete[j] ? 0 : 1;
     }
-    check_spans(check, p, continuous, samples.p_name, samples.q_name);
-    check_spans(check, q, continuous, samples.q_name, samples.p_name);
+    check_spans(check, p, samples.p_repeats, continuous, samples.p_name, samples.q_name);
+    check_spans(check, q, samples.q_repeats, continuous, samples.q_name, samples.p_name);
   }
 
-  /// The number of coordinates.
-  Index size() const { return std::ssize(columns_); }
-  /// The column that gives a coordinate.
-  Index column(Index coordinate) const { return columns_[coordinate]; }
-
-  /// The coordinates of each row of a matrix or block. They are bounded, so that squares are
-  /// finite.
-  template <class Points>
-  Points operator()(const Points& x) const {
-    constexpr double kBound = 1e50;
-    Points z(x.rows(), size());
-    for (Index k = 0; k < size(); ++k) {
-      for (Index i = 0; i < x.rows(); ++i) {
-        z(i, k) = std::clamp((x(i, columns_[k]) - shift_[k]) / scale_[k], -kBound, kBound);
-      }
-    }
-    return z;
-  }
-
- private:
   /// Of the columns marked 1, those that span the rest.
   UNNORM_LAZY static std::vector<Index> independent_columns(const Moments& moments,
                                                             Eigen::VectorXd marked) {
@@ -81,12 +125,12 @@ class CommonFrame {
     return pivots;
   }
 
-  UNNORM_LAZY void check_spans(const Check& check, const Moments& sample,
+  UNNORM_LAZY void check_spans(const Check& check, const Moments& sample, double repeats,
                                const Eigen::VectorXd& marked, std::string_view name,
                                std::string_view other) const {
     const std::vector<Index> spanned = independent_columns(sample, marked);
     // With fewer rows than columns, the other sample has to lend its correlations.
-    const bool short_of_rows = std::ssize(spanned) == sample.count - 1;
+    const bool short_of_rows = std::ssize(spanned) >= std::lround(sample.count / repeats) - 1;
     const Eigen::VectorXd deviations = sample.standard_deviations();
     for (const Index j : columns_) {
       if (marked[j] == 0 || std::binary_search(spanned.begin(), spanned.end(), j)) continue;
@@ -97,6 +141,7 @@ class CommonFrame {
     }
   }
 
+  std::vector<Warp> warps_;  // for each column of the samples
   std::vector<Index> columns_;
   std::vector<double> shift_;
   std::vector<double> scale_;

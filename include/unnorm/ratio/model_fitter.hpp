@@ -31,10 +31,12 @@ class ModelFitter {
     const Eigen::MatrixXd p = samples_.draw(from, options_.seed);
     const Eigen::MatrixXd q = samples_.draw(to, options_.seed);
     const Minimum minimum = is_network_ ? train(p, q) : solve(p, q, may_refuse);
-    Bridge bridge{.log_ratio = term(minimum.x),
+    const Index count = model_.parameter_count();
+    const ModelTerm<Scalar> term{model_, minimum.x.head(count).cast<Scalar>(), minimum.x[count]};
+    Bridge bridge{.term = term,
+                  .overlap = Separability(std::cref(term), p, q, options_.threads).overlap,
                   .parameters = minimum.x,
                   .status = cancelled_ ? Status::cancelled : minimum.summary.status};
-    bridge.overlap = Separability(bridge.log_ratio, p, q, options_.threads).overlap;
     const bool too_wide = bridge.overlap < least_overlap() || bridge.status == Status::cancelled;
     if (may_refuse && too_wide && !cancelled_) return {};
     return bridge;
@@ -106,17 +108,6 @@ class ModelFitter {
                     needed / static_cast<double>(samples_.fewer_rows()));
   }
 
-  BlockFunction term(const Eigen::VectorXd& parameters) const {
-    const Index count = model_.parameter_count();
-    return [model = model_, theta = Vector<Scalar>(parameters.head(count).cast<Scalar>()),
-            c = parameters[count]](const Block<double>& x, Column<double>& out) {
-      typename AnyModel<Scalar>::Workspace workspace;
-      Column<Scalar> values;
-      model.log_density(theta, x.cast<Scalar>(), values, workspace);
-      out = values.template cast<double>() + c;
-    };
-  }
-
   const Check& check_;
   const AnyModel<Scalar>& model_;
   bool is_network_;
@@ -140,7 +131,8 @@ DensityRatioFit fit_model_ratio(const Check& check, const AnyModel<Scalar>& mode
         !all_finite(log_density(model, theta, halfway, options.threads))) {
       std::replace(samples.mixing.begin(), samples.mixing.end(), Mixing::rotate, Mixing::blend);
     }
-    return Path(check, samples, options.threads).plan(bridges);
+    const CommonFrame frame(check, samples, /*warp=*/false, options.threads);
+    return Path(check, frame.transformed(samples, options.threads), options.threads).plan(bridges);
   };
   return telescope(check, samples, std::ref(fitter), plan, options);
 }

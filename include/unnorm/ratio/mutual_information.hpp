@@ -1,69 +1,149 @@
-// Mutual information: the divergence of pairs (x, y) from pairs whose y belongs to another row.
+// Mutual information of continuous columns, labels and codes.
+//
+// Each side is split into a label, made of columns whose values recur, and numeric columns. With
+// X = (A, U), Y = (B, V) and the joint label C = (A, B), the chain rule gives
+//
+//   I(X; Y) = I(A; B) + I(U; V) + I(C; U, V) − I(A; U) − I(B; V).
+//
+// The first term is counted, the second is a density ratio, and the others come from classifiers of
+// the label, so they cannot exceed its entropy.
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "unnorm/ratio/counted_information.hpp"
-#include "unnorm/ratio/default_fitter.hpp"
-#include "unnorm/ratio/normal_scores.hpp"
-#include "unnorm/ratio/skew.hpp"
+#include "unnorm/ratio/exact_function.hpp"
+#include "unnorm/ratio/label_choice.hpp"
+#include "unnorm/ratio/label_information.hpp"
 
 namespace unnorm {
 namespace detail {
 
-/// Rows with the same first `kept` columns, and the others from another row of the same fold. A
-/// small sample is paired up several times over.
-inline Eigen::MatrixXd mismatched(const Eigen::MatrixXd& pairs, Index kept) {
-  const Index copies = std::clamp<Index>(50'000 / pairs.rows(), 1, 8);
-  const Index moved = pairs.cols() - kept;
-  Eigen::MatrixXd result(copies * pairs.rows(), pairs.cols());
-  for (Index f = 0; f < kFolds; ++f) {
-    const Fold fold(pairs.rows(), f);
-    for (Index k = 0; k < copies * fold.size; ++k) {
-      const Index own = k / copies;
-      const Index other = (own + 1 + k % copies % std::max<Index>(fold.size - 1, 1)) % fold.size;
-      result.row(copies * fold.first + k) << pairs.row(fold.first + own).head(kept),
-          pairs.row(fold.first + other).tail(moved);
-    }
-  }
-  return result;
-}
+/// One call of mutual_information. Its arguments must outlive it.
+class InformationRun {
+ public:
+  /// X is the first `left` columns of the sample.
+  UNNORM_LAZY InformationRun(const Check& check, ShuffledSample sample, Index left, double epsilon,
+                             const DensityRatioOptions& options)
+      : check_(check),
+        options_(options),
+        sample_(std::move(sample)),
+        epsilon_(epsilon),
+        x_(index_range(0, left)),
+        y_(index_range(left, sample_.x.cols())),
+        recurring_(recurring_columns(sample_.x, sample_.originals)) {}
 
-/// With few rows the two Gaussians of a ratio are shrunk so far that it understates the
-/// information. This is their information without bias, from the mean log-determinant of a Wishart
-/// matrix. It is 0 if chance explains it, if a column is not Gaussian, or if there are many rows.
-UNNORM_LAZY double small_sample_information(const Check& check, const TwoSamples& samples,
-                                            Index x_columns, int threads) {
-  constexpr double kNearlyGaussian = 0.06;
-  const Index rows = samples.p.rows();
-  if (rows >= ShapedDensity::least_rows(samples.p.cols())) return 0;
-  const CommonFrame frame(check, samples, threads);
-  Index left = 0;
-  for (Index k = 0; k < frame.size(); ++k) {
-    const NormalPlot plot(&samples.p(0, frame.column(k)), rows);
-    if (samples.discrete[frame.column(k)] || plot.misfit({}) > kNearlyGaussian + plot.chance())
-      return 0;
-    if (frame.column(k) < x_columns) ++left;
+  UNNORM_LAZY double run() {
+    double most = kInfinity<>;
+    for (const Indices& side : {x_, y_}) {
+      if (!without(side, recurring_).empty()) continue;
+      // Rows that seldom recur understate the joint entropy. The columns' entropies bound it too.
+      const Codes joint(sample_.x, side);
+      double sum = 0;
+      for (const Index j : side) sum += Codes(sample_.x, {j}).entropy();
+      most = std::min(most, joint.singleton_share() < kSparse ? joint.entropy() : sum);
+    }
+    return most > 0 ? std::clamp(estimate(), 0.0, most) : 0;
   }
-  if (left == 0 || left == frame.size()) return 0;
-  double bias = 0;
-  double variance = 0;  // if X and Y are independent
-  for (Index k = 0; k < frame.size() - left; ++k) {
-    const auto alone = static_cast<double>(rows - k - 2);  // ψ(m / 2) is about ln (m − 1) / 2
-    const double given_x = alone - static_cast<double>(left);
-    bias += std::log(alone / given_x) / 2;
-    variance += (1 / given_x - 1 / alone) / 2;
+
+ private:
+  /// Codes are sparse if this share of the rows are singletons.
+  static constexpr double kSparse = 0.5;
+
+  /// Counts a full table. The count of a sparse one is rough, so it stands only if it finds clearly
+  /// more than the models do.
+  UNNORM_LAZY double estimate() {
+    constexpr double kFull = 0.002;  // a share of singletons whose bias is of no account
+    if (std::ssize(recurring_) < sample_.x.cols() || sample_.repeats > 1) return modelled();
+    const Codes x(sample_.x, x_);
+    const Codes y(sample_.x, y_);
+    const Codes both(sample_.x, recurring_);
+    const CountTable table(x, y, both);
+    if (both.singleton_share() < kFull) return table.information();
+    // The rows of each side have to recur, or the table cannot even give their entropies.
+    if (std::max(x.singleton_share(), y.singleton_share()) > kSparse / 3) return modelled();
+    if (both.singleton_share() < kSparse && table.is_dependent()) return table.information();
+    const double count = table.is_dependent() ? table.information() : 0;
+    const double model = modelled();
+    return count > model + 2 * table.error() ? count : model;
   }
-  const double found = gaussian_information(frame(samples.p), left) - bias;
-  return found > 3 * std::sqrt(variance) ? found : 0;
-}
+
+  /// The sum at the top of this file.
+  UNNORM_LAZY double modelled() {
+    const Index columns = sample_.x.cols();
+    const auto rows = std::lround(static_cast<double>(sample_.x.rows()) / sample_.repeats);
+    if (rows < 2 * columns) {
+      check_.refuse("too few rows for ", columns, " columns: X and Y have ", rows,
+                    " independent ones, but need ", 2 * columns,
+                    "; use more rows, or reduce the columns with fit_pca");
+    }
+    refuse_functions(sample_.originals);
+    for (const Index j : recurring_) {
+      const Indices own = Codes(sample_.x, {j}).commonest();
+      refuse_functions(without(own, without(own, sample_.originals)));
+    }
+    Index left = std::ssize(x_);
+    split_atoms(sample_, left, recurring_);
+    x_ = index_range(0, left);
+    y_ = index_range(left, sample_.x.cols());
+    const Indices all = index_range(0, sample_.x.cols());
+    const Indices label = choose_label(sample_, left, recurring_);
+    const Indices u = without(x_, label);
+    const Indices v = without(y_, label);
+    const Indices a = without(x_, u);
+    const Indices b = without(y_, v);
+    const double numeric = numeric_information(check_, sample_, u, v, epsilon_, options_);
+    const auto classified = [&](const Indices& codes, const Indices& values) {
+      return label_information(check_, sample_, codes, values, epsilon_, options_);
+    };
+    const double added = counted(a, b) + classified(label, without(all, label)) - classified(a, u) -
+                         classified(b, v);
+    return numeric + std::max(added, 0.0);  // more columns cannot lower the information
+  }
+
+  UNNORM_LAZY double counted(const Indices& a, const Indices& b) const {
+    if (a.empty() || b.empty()) return 0;
+    Indices both = a;
+    both.insert(both.end(), b.begin(), b.end());
+    const Eigen::MatrixXd rows = submatrix(sample_.x, sample_.originals, both);
+    return CountTable(Codes(rows, index_range(0, std::ssize(a))),
+                      Codes(rows, index_range(std::ssize(a), rows.cols())),
+                      Codes(rows, index_range(0, rows.cols())))
+        .information();
+  }
+
+  UNNORM_LAZY void refuse_functions(const Indices& rows) const {
+    if (rows.empty() || std::ssize(recurring_) == sample_.x.cols()) return;
+    const FunctionSearch search(sample_.x, rows, epsilon_);
+    const Indices u = without(x_, recurring_);
+    const Indices v = without(y_, recurring_);
+    const auto fail = [&](Index column, const char* side, const char* other) {
+      check_.fail("column ", column, " of ", side, " is a function of ", other,
+                  ", exactly or with too little noise to measure, so the information is infinite ",
+                  "or too large to estimate; drop that column, or add noise to it");
+    };
+    if (const auto found = find_copy(sample_.x, rows, u, v))
+      fail(*found - std::ssize(x_), "Y", "X");
+    if (const auto found = search.find(u, v)) fail(*found - std::ssize(x_), "Y", "X");
+    if (const auto found = search.find(v, u)) fail(*found, "X", "Y");
+  }
+
+  const Check& check_;
+  const DensityRatioOptions& options_;
+  ShuffledSample sample_;
+  double epsilon_;
+  Indices x_;
+  Indices y_;
+  Indices recurring_;
+};
 
 }  // namespace detail
 
 /// The mutual information in nats between the variables of X and those of Y, whose rows belong
-/// together. Discrete values that recur often enough are counted, so their order does not matter.
-/// Throws FitError if a continuous column is a linear function of those of the other.
+/// together. Columns may be continuous, or labels and codes in any order. Throws FitError if a
+/// continuous column is a function of the other side, since the information is then infinite.
 UNNORM_LAZY double mutual_information(const DataView& X, const DataView& Y,
                                       const DensityRatioOptions& options = {}) {
   const detail::Check check("mutual_information");
@@ -76,27 +156,11 @@ UNNORM_LAZY double mutual_information(const DataView& X, const DataView& Y,
                 detail::CommonFrame::kMaxColumns);
   check.between("options.bridges", options.bridges, 0, DensityRatioOptions::kMaxBridges);
   const detail::SerialEigen serial;
-  const std::vector<Index> order = detail::shuffled_rows(X.rows(), options.seed);
   Eigen::MatrixXd pairs(X.rows(), X.cols() + Y.cols());
-  pairs << X.gather<double>(order), Y.gather<double>(order);
-  if (const auto counted = detail::counted_information(pairs, X.cols())) {
-    return std::max(0.0, *counted);
-  }
-  if (X.rows() < 2 * pairs.cols()) {
-    check.refuse("too few rows for ", pairs.cols(), " columns: X and Y have ", X.rows(),
-                 ", but need ", 2 * pairs.cols(),
-                 "; use more rows, or reduce the columns with fit_pca");
-  }
-  detail::straighten(pairs, X.cols(), options.threads);
-  detail::TwoSamples samples(pairs, detail::mismatched(pairs, X.cols()),
-                             std::max(X.epsilon(), Y.epsilon()), options.threads);
-  samples.q_repeats = static_cast<double>(samples.q.rows()) / static_cast<double>(X.rows());
-  samples.p_name = "the rows of [X Y]";
-  samples.q_name = "mismatched rows";
-  std::fill_n(samples.mixing.begin(), X.cols(), detail::Mixing::keep);
-  const DensityRatioFit fit = detail::fit_default_ratio(check, samples, options);
-  return std::max(fit.divergence,
-                  detail::small_sample_information(check, samples, X.cols(), options.threads));
+  const detail::Indices rows = detail::index_range(0, X.rows());
+  pairs << X.gather<double>(rows), Y.gather<double>(rows);
+  const double epsilon = std::max(X.epsilon(), Y.epsilon());
+  return detail::InformationRun(check, {pairs, options.seed}, X.cols(), epsilon, options).run();
 }
 
 }  // namespace unnorm

@@ -52,10 +52,14 @@ class Network {
     const Minimum best = train_between<float>(model_, model_.start(p.inputs), p, q, plan);
     theta_ = best.x.cast<float>();
     evidence_ = (best.summary.initial_loss - best.summary.loss) * plan.judges();
+    status_ = best.summary.status;
   }
 
   /// By how many nats f raised the log-likelihood of the held-out rows' classes.
   double evidence() const { return evidence_; }
+
+  /// Why the training stopped.
+  Status status() const { return status_; }
 
   /// f of each sample.
   UNNORM_LAZY Column<double> operator()(const Block<float>& shown) const {
@@ -69,6 +73,7 @@ class Network {
   Perceptron<float> model_;
   Eigen::VectorXf theta_;
   double evidence_ = 0;
+  Status status_ = Status::converged;
 };
 
 }  // namespace unnorm::detail

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "unnorm/noise/normal_quantile.hpp"
@@ -41,6 +42,25 @@ UNNORM_LAZY bool has_heavy_tails(const Eigen::MatrixXd& x, Index j) {
   const double deviation = found.standard_deviations()[0];
   return deviation > 0 &&
          ((x.col(j).array() - found.mean[0]) / deviation).square().square().mean() > kHeavy;
+}
+
+/// The normal scores of every column.
+UNNORM_LAZY Eigen::MatrixXd normal_scores(Eigen::MatrixXd x) {
+  const NormalScores scores(x.rows());
+  for (Index j = 0; j < x.cols(); ++j) scores.apply(x, j);
+  return x;
+}
+
+/// Every column at 0 ± 1, after normal scores if its tails are heavy.
+UNNORM_LAZY Eigen::MatrixXd standardized(Eigen::MatrixXd x) {
+  std::optional<NormalScores> scores;
+  for (Index j = 0; j < x.cols(); ++j) {
+    if (has_heavy_tails(x, j)) (scores ? *scores : scores.emplace(x.rows())).apply(x, j);
+    const Moments found = moments(x.col(j), 1);
+    const double deviation = found.standard_deviations()[0];
+    x.col(j) = (x.col(j).array() - found.mean[0]) / (deviation > 0 ? deviation : 1);
+  }
+  return x;
 }
 
 /// The information between the first `left` columns and the others, were they Gaussian.

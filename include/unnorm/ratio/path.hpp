@@ -1,36 +1,33 @@
 // The Gaussian nearest to each waymark, and from those, where the waymarks should stand.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
-#include "unnorm/ratio/frame.hpp"
+#include "unnorm/core/checks.hpp"
 #include "unnorm/ratio/gaussian_pair.hpp"
-#include "unnorm/ratio/result.hpp"
+#include "unnorm/ratio/options.hpp"
+#include "unnorm/ratio/two_samples.hpp"
 
 namespace unnorm::detail {
 
 /// The first two moments along the way from P to Q.
 class Path {
  public:
+  /// The samples are in the coordinates of a CommonFrame.
   UNNORM_LAZY Path(const Check& check, const TwoSamples& samples, int threads)
-      : frame_(check, samples, threads) {
-    if (frame_.size() == 0) return;
+      : mixing_(samples.mixing) {
+    if (mixing_.empty()) return;
     constexpr double kDiscreteFloor = 0.01;  // a discrete column may be constant in one sample
-    Eigen::VectorXd floor(frame_.size());
-    for (Index k = 0; k < frame_.size(); ++k) {
-      mixing_.push_back(samples.mixing[frame_.column(k)]);
-      floor[k] = samples.discrete[frame_.column(k)] ? kDiscreteFloor : 0;
-    }
-    ends_ = GaussianPair({frame_(samples.p), frame_(samples.q)}, floor, samples.q_repeats, threads)
-                .fit();
+    Eigen::VectorXd floor(samples.p.cols());
+    for (Index j = 0; j < floor.size(); ++j) floor[j] = samples.discrete[j] ? kDiscreteFloor : 0;
+    const double repeats = samples.q_repeats / samples.p_repeats;
+    ends_ = GaussianPair({samples.p, samples.q}, floor, repeats, threads).fit();
     if (!is_finite(distance({1, 0}, {0, 1}))) {
       check.fail("the covariance of a sample is singular; use more rows or fewer columns");
     }
   }
-
-  /// The coordinates that the moments are in.
-  const CommonFrame& frame() const { return frame_; }
 
   /// The moments of a waymark.
   UNNORM_LAZY MeanAndCovariance at(Waymark waymark) const {
@@ -39,7 +36,7 @@ class Path {
     if (waymark.q == 0 || waymark.p == 0) return waymark.q == 0 ? p : q;
     MeanAndCovariance mixed = p;
     std::vector<Waymark> factors;
-    for (Index j = 0; j < frame_.size(); ++j) {
+    for (Index j = 0; j < p.mean.size(); ++j) {
       const MixingWeights weights(mixing_[j], waymark);
       factors.push_back(weights.deviation);
       mixed.mean[j] = weights.mean.p * p.mean[j] + weights.mean.q * q.mean[j];
@@ -95,7 +92,7 @@ class Path {
     std::vector<Waymark> ahead{{0, 1}};
     while (!ahead.empty()) {
       const Stop last = stops.back();
-      const double step = frame_.size() > 0 ? distance(last.waymark, ahead.back()) : 0;
+      const double step = mixing_.empty() ? 0 : distance(last.waymark, ahead.back());
       if (step > kLongest && std::ssize(stops) + std::ssize(ahead) < kMostStops) {
         ahead.push_back(between(last.waymark, ahead.back()));
         continue;
@@ -122,7 +119,6 @@ class Path {
                               2 * (log_determinant(factors[0]) + log_determinant(factors[1]))));
   }
 
-  CommonFrame frame_;
   std::vector<Mixing> mixing_;
   GaussianPair::Pair ends_;
 };

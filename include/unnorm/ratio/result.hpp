@@ -1,37 +1,46 @@
-// The options and the result of estimating a density ratio.
+// The result of estimating a density ratio.
 #pragma once
 
-#include <cstdint>
-#include <functional>
+#include <optional>
 #include <ostream>
+#include <variant>
 #include <vector>
 
-#include "unnorm/core/checks.hpp"
-#include "unnorm/core/progress.hpp"
+#include "unnorm/ratio/code_term.hpp"
+#include "unnorm/ratio/default_bridge.hpp"
+#include "unnorm/ratio/frame.hpp"
 
 namespace unnorm {
+namespace detail {
 
-/// Options of `fit_density_ratio` and `mutual_information`.
-struct DensityRatioOptions {
-  /// The most bridges that a fit can have.
-  static constexpr Index kMaxBridges = 128;
+/// ln φ(x; θ) + c of a caller's model.
+template <Real Scalar>
+struct ModelTerm {
+  AnyModel<Scalar> model;
+  Vector<Scalar> theta;
+  double c;
 
-  /// The number of logistic fits whose sum is the log-ratio. 0 takes as many as the gap needs, and
-  /// 1 turns telescoping off.
-  Index bridges = 0;
-  /// Fixes the result, whatever the number of threads.
-  std::uint64_t seed = 0;
-  /// 0 means all that OpenMP offers.
-  int threads = 0;
-  /// Called as each bridge is trained. Returning false ends all training, and the fit is completed
-  /// with what each bridge starts from.
-  ProgressCallback progress{};
+  void operator()(const Block<double>& x, Column<double>& out) const {
+    typename AnyModel<Scalar>::Workspace workspace;
+    Column<Scalar> values;
+    model.log_density(theta, x.cast<Scalar>(), values, workspace);
+    out = values.template cast<double>() + c;
+  }
 };
+
+/// The log-ratio of two samples that have no coordinate to differ in.
+struct ZeroTerm {
+  void operator()(const Block<double>& /*x*/, Column<double>& out) const { out.setZero(); }
+};
+
+}  // namespace detail
 
 /// One term of the log-ratio: that between two neighbouring waymarks.
 struct Bridge {
-  /// Sets the term for each sample of a block.
-  std::function<void(const Block<double>& x, Column<double>& out)> log_ratio{};
+  /// The fitted term, which DensityRatioFit::log_ratio evaluates.
+  std::variant<detail::ZeroTerm, detail::DefaultBridge, detail::ModelTerm<float>,
+               detail::ModelTerm<double>>
+      term{};
   /// How alike the two waymarks are: 1 if they cannot be told apart, and 0 if they never meet.
   double overlap = 0;
   /// For a model of the caller's, θ followed by c. The term is ln φ(x; θ) + c.
@@ -68,6 +77,10 @@ struct DensityRatioFit {
   double divergence = 0;          ///< KL(p ‖ q) in nats: the mean log-ratio over the rows of P.
   DensityRatioSummary summary{};  ///< How the fit went.
   int threads = 0;                ///< Those that `log_ratio` uses.
+  /// For the default model, the coordinates that its bridges read.
+  std::optional<detail::CommonFrame> frame{};
+  /// For the default model, the corrections for columns of codes.
+  std::vector<detail::CodeTerm> code_terms{};
 
   /// ln p(x)/q(x) for each row of X.
   UNNORM_LAZY Eigen::VectorXd log_ratio(const DataView& X) const {
@@ -80,11 +93,14 @@ struct DensityRatioFit {
       X.load(b, x);
       Column<double> sum = Column<double>::Zero();
       Column<double> term;
+      const Block<double> z = frame ? (*frame)(x) : x;
       for (const Bridge& bridge : bridges) {
-        bridge.log_ratio(x, term);
+        std::visit([&](const auto& fitted) { fitted(z, term); }, bridge.term);
         sum += term;
       }
       for (Index i = 0; i < detail::rows_in_block(X.rows(), b); ++i) {
+        const double bridged = sum[i];
+        for (const detail::CodeTerm& codes : code_terms) sum[i] += codes(x, i, bridged);
         if (!detail::is_nan(sum[i])) continue;
         check.refuse("the model is undefined at row ", b * kBlockRows + i, " of X");
       }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "unnorm/core/centering.hpp"
-#include "unnorm/ratio/folds.hpp"
+#include "unnorm/ratio/shuffled_sample.hpp"
 
 namespace unnorm::detail {
 
@@ -77,25 +77,33 @@ struct TwoSamples {
   std::vector<bool> discrete;
   Eigen::VectorXd p_mean;
   Eigen::VectorXd q_mean;
-  double q_repeats = 1;           ///< The rows of q for each independent one.
+  double p_repeats = 1;           ///< The rows of p for each independent one.
+  double q_repeats = 1;           ///< The same for q.
   std::string_view p_name = "P";  ///< For error messages.
   std::string_view q_name = "Q";
 
   UNNORM_LAZY TwoSamples(Eigen::MatrixXd from_p, Eigen::MatrixXd from_q, double rounding,
                          int threads)
-      : p(std::move(from_p)),
-        q(std::move(from_q)),
-        epsilon(rounding),
-        p_mean(centering(p, threads).shift),
-        q_mean(centering(q, threads).shift) {
+      : p(std::move(from_p)), q(std::move(from_q)), epsilon(rounding) {
+    if (p.cols() == 0) return;
+    p_mean = centering(p, threads).shift;
+    q_mean = centering(q, threads).shift;
     for (Index j = 0; j < p.cols(); ++j) {
       discrete.push_back(has_atom(p, j) && has_atom(q, j));
       mixing.push_back(discrete.back() ? Mixing::choose : Mixing::rotate);
     }
   }
 
-  /// The number of rows that limits what can be learnt.
-  Index fewer_rows() const { return std::min(p.rows(), q.rows()); }
+  UNNORM_LAZY TwoSamples(ShuffledSample from_p, ShuffledSample from_q, double rounding, int threads)
+      : TwoSamples(std::move(from_p.x), std::move(from_q.x), rounding, threads) {
+    p_repeats = from_p.repeats;
+    q_repeats = from_q.repeats;
+  }
+
+  /// The independent rows of the smaller sample, which limit what can be learnt.
+  Index fewer_rows() const {
+    return std::lround(std::min(p.rows() / p_repeats, q.rows() / q_repeats));
+  }
 
   /// A sample of a waymark. Each fold of it is made from that fold of P and of Q.
   UNNORM_LAZY Eigen::MatrixXd draw(Waymark at, std::uint64_t seed) const {

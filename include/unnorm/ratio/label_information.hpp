@@ -1,0 +1,70 @@
+// The information between a label and numeric columns, from three classifiers of the label:
+// discriminant analysis, nearest neighbours and networks. None depends on the order of the labels.
+// Each falls short where it does not suit the data, so a more flexible one is believed if it finds
+// clearly more.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "unnorm/ratio/discriminant.hpp"
+#include "unnorm/ratio/numeric_information.hpp"
+
+namespace unnorm::detail {
+
+/// The information between labels and w from the default ratio model, with an indicator column for
+/// each label. The ratio is normalised over the labels at each row, which makes it a posterior.
+UNNORM_LAZY double learned_information(const Check& check, const ShuffledSample& sample,
+                                       const Codes& labels, const Eigen::MatrixXd& w,
+                                       double epsilon, DensityRatioOptions options) {
+  Eigen::MatrixXd pairs = Eigen::MatrixXd::Zero(w.rows(), labels.size() + w.cols());
+  for (Index i = 0; i < w.rows(); ++i) pairs(i, labels.of_row[i]) = 1;
+  pairs.rightCols(w.cols()) = w;
+  options.bridges = 1;
+  TwoSamples samples =
+      matched_and_mismatched(pairs, labels.size(), sample, epsilon, options.threads);
+  const DensityRatioFit fit =
+      fit_default_bridges(check, std::move(samples), /*warp=*/false, options);
+  pairs = pairs.topRows(std::min(w.rows(), kMostQueries)).eval();
+  Eigen::MatrixXd log_ratios(labels.size(), pairs.rows());
+  Eigen::VectorXd log_priors(labels.size());
+  for (Index k = 0; k < labels.size(); ++k) {
+    pairs.leftCols(labels.size()).setZero();
+    pairs.col(k).setOnes();
+    log_ratios.row(k) = fit.log_ratio(pairs);
+    log_priors[k] = std::log(labels.count(k) / labels.rows());
+  }
+  double sum = 0;
+  for (Index i = 0; i < pairs.rows(); ++i) {
+    sum += posterior_gain(log_ratios.col(i), log_priors, labels.of_row[i]);
+  }
+  return sum / static_cast<double>(pairs.rows());
+}
+
+/// The information between the columns `label` of a sample, read as one label, and `numeric`.
+UNNORM_LAZY double label_information(const Check& check, const ShuffledSample& sample,
+                                     const Indices& label, const Indices& numeric, double epsilon,
+                                     const DensityRatioOptions& options) {
+  if (label.empty() || numeric.empty()) return 0;
+  const Codes labels(sample.x, label);
+  const Eigen::MatrixXd w =
+      standardized(submatrix(sample.x, index_range(0, sample.x.rows()), numeric));
+  double found =
+      std::max(discriminant_information(labels, w, sample.repeats, options.threads),
+               discriminant_information(labels, normal_scores(w), sample.repeats, options.threads));
+  const auto [mean, error] = neighbor_information(labels, Discriminant(labels, w, 1).whitened(),
+                                                  sample.originals, options.threads);
+  if (mean > found + 2 * error) found = mean;
+  // Neighbours suffice in two columns, and a network needs an input for each label.
+  constexpr Index kFewLabels = 16;
+  constexpr double kOptimism = 0.02;  // of a network on its own rows, in nats
+  if (w.cols() > 2 && labels.size() <= kFewLabels && found + kOptimism < labels.entropy() &&
+      sample.x.rows() > 4 * sample.repeats * (w.cols() + labels.size())) {
+    const double learnt = learned_information(check, sample, labels, w, epsilon, options);
+    if (learnt > found + kOptimism) found = learnt;
+  }
+  return std::min(found, labels.entropy());
+}
+
+}  // namespace unnorm::detail

@@ -1,0 +1,117 @@
+// The mutual information of numeric columns: the divergence of pairs (x, y) from pairs whose y
+// belongs to another row.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "unnorm/ratio/default_fitter.hpp"
+#include "unnorm/ratio/neighbor_information.hpp"
+#include "unnorm/ratio/normal_scores.hpp"
+#include "unnorm/ratio/shuffled_sample.hpp"
+#include "unnorm/ratio/skew.hpp"
+
+namespace unnorm::detail {
+
+/// Rows with the same first `kept` columns, and the others from another row of the same fold. A
+/// small sample is paired up several times over. Rows `stride` apart are not copies of each other.
+UNNORM_LAZY Eigen::MatrixXd mismatched(const Eigen::MatrixXd& pairs, Index kept, Index stride) {
+  const Index copies = std::clamp<Index>(50'000 / pairs.rows(), 1, 8);
+  const Index moved = pairs.cols() - kept;
+  Eigen::MatrixXd result(copies * pairs.rows(), pairs.cols());
+  for (Index f = 0; f < kFolds; ++f) {
+    const Fold fold(pairs.rows(), f);
+    for (Index k = 0; k < copies * fold.size; ++k) {
+      const Index own = k / copies;
+      const Index shifts = std::max<Index>(fold.size - 2 * stride + 1, 1);
+      const Index other = (own + stride + k % copies * stride % shifts) % fold.size;
+      result.row(copies * fold.first + k) << pairs.row(fold.first + own).head(kept),
+          pairs.row(fold.first + other).tail(moved);
+    }
+  }
+  return result;
+}
+
+/// With few rows the two Gaussians of a ratio are shrunk so far that it understates the
+/// information. This is their information without bias, from the mean log-determinant of a Wishart
+/// matrix. It is 0 if chance explains it, if a column is not Gaussian, or if there are many rows.
+UNNORM_LAZY double small_sample_information(const Check& check, const TwoSamples& samples,
+                                            Index x_columns, int threads) {
+  constexpr double kNearlyGaussian = 0.06;
+  const Index rows = samples.fewer_rows();
+  if (rows >= ShapedDensity::least_rows(samples.p.cols())) return 0;
+  const CommonFrame frame(check, samples, /*warp=*/false, threads);
+  Index left = 0;
+  for (Index k = 0; k < frame.size(); ++k) {
+    const NormalPlot plot(&samples.p(0, frame.column(k)), samples.p.rows());
+    if (samples.discrete[frame.column(k)] ||
+        plot.misfit({}) > kNearlyGaussian + samples.p_repeats * plot.chance())
+      return 0;
+    if (frame.column(k) < x_columns) ++left;
+  }
+  if (left == 0 || left == frame.size()) return 0;
+  double bias = 0;
+  double variance = 0;  // if X and Y are independent
+  for (Index k = 0; k < frame.size() - left; ++k) {
+    const auto alone = static_cast<double>(rows - k - 2);  // ψ(m / 2) is about ln (m − 1) / 2
+    const double given_x = alone - static_cast<double>(left);
+    bias += std::log(alone / given_x) / 2;
+    variance += (1 / given_x - 1 / alone) / 2;
+  }
+  const double found = gaussian_information(frame(samples.p), left) - bias;
+  return found > 3 * std::sqrt(variance) ? found : 0;
+}
+
+/// The rows of `pairs`, which are in the order of `sample`, against mismatched ones.
+UNNORM_LAZY TwoSamples matched_and_mismatched(const Eigen::MatrixXd& pairs, Index left,
+                                              const ShuffledSample& sample, double epsilon,
+                                              int threads) {
+  TwoSamples samples(pairs, mismatched(pairs, left, sample.longest), epsilon, threads);
+  samples.p_repeats = sample.repeats;
+  samples.q_repeats = sample.repeats * static_cast<double>(samples.q.rows()) / pairs.rows();
+  samples.p_name = "the rows of [X Y]";
+  samples.q_name = "mismatched rows";
+  std::fill_n(samples.mixing.begin(), left, Mixing::keep);
+  return samples;
+}
+
+/// A strong dependence of few columns may have finer detail than the ratio model follows, such as a
+/// thin curve or tight clusters. This returns the estimate of nearest neighbours if it is clearly
+/// above `found`, or clearly below although the rows resolve all detail, and otherwise `found`.
+UNNORM_LAZY double checked_by_neighbors(double found, const ShuffledSample& sample,
+                                        const Indices& columns, Index left, int threads) {
+  constexpr double kStrong = 1.5;  // nats; below it the ratio model has the smaller error
+  constexpr Index kFewColumns = 4;
+  if (found < kStrong || std::ssize(columns) > kFewColumns) return found;
+  const Eigen::MatrixXd z = standardized(submatrix(sample.x, sample.originals, columns));
+  for (Index j = 0; j < z.cols(); ++j) {
+    if (Codes(z, {j}).singleton_share() < 0.5) return found;  // ties would pass for close rows
+  }
+  const Eigen::MatrixXd x = z.leftCols(left);
+  const Eigen::MatrixXd y = z.rightCols(z.cols() - left);
+  const Estimate fine = neighbor_information(x, y, kNeighbors, threads);
+  if (fine.mean > found + 3 * fine.error) return fine.mean;
+  if (fine.mean > found - 6 * fine.error || z.rows() <= 4 * kNeighbors) return found;
+  // Where detail is unresolved, four times the neighbours find up to ln 4 less.
+  const Estimate coarse = neighbor_information(x, y, 4 * kNeighbors, threads);
+  return fine.mean - coarse.mean < fine.error * 3 ? fine.mean : found;
+}
+
+/// The information between two lists of columns of a sample.
+UNNORM_LAZY double numeric_information(const Check& check, const ShuffledSample& sample,
+                                       Indices columns, const Indices& others, double epsilon,
+                                       const DensityRatioOptions& options) {
+  if (columns.empty() || others.empty()) return 0;
+  const Index left = std::ssize(columns);
+  columns.insert(columns.end(), others.begin(), others.end());
+  Eigen::MatrixXd pairs = submatrix(sample.x, index_range(0, sample.x.rows()), columns);
+  straighten(pairs, left, options.threads);
+  TwoSamples samples = matched_and_mismatched(pairs, left, sample, epsilon, options.threads);
+  const double least = small_sample_information(check, samples, left, options.threads);
+  const DensityRatioFit fit =
+      fit_default_bridges(check, std::move(samples), /*warp=*/false, options);
+  return checked_by_neighbors(std::max(least, fit.divergence), sample, columns, left,
+                              options.threads);
+}
+
+}  // namespace unnorm::detail

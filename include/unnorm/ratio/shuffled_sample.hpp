@@ -1,0 +1,139 @@
+// Puts a sample in random order for cross-validation, with the copies of a row in one fold.
+//
+// Equal rows are either copies (stacked data, a bootstrap, a Markov chain that stood still) or
+// independent draws of a discrete variable. A measured column tells which: if it is merely rounded,
+// rows that differ by one rounding step are as common as equal rows, and if rows were copied, they
+// are much rarer. Copies keep their frequencies, but count as one row of evidence.
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "unnorm/core/quantile.hpp"
+#include "unnorm/ratio/codes.hpp"
+#include "unnorm/ratio/folds.hpp"
+
+namespace unnorm::detail {
+
+/// A sample in random order. Copies of a row are adjacent, and never on both sides of a Fold's end.
+class ShuffledSample {
+ public:
+  Eigen::MatrixXd x;   ///< The rows.
+  Indices originals;   ///< The rows that are no copy of an earlier one.
+  double repeats = 1;  ///< The rows for each independent one: the design effect of Kish (1965).
+  Index longest = 1;   ///< The most copies of a row, with the row itself.
+
+  UNNORM_LAZY ShuffledSample(const Eigen::MatrixXd& rows, std::uint64_t seed)
+      : x(submatrix(rows, shuffled_rows(rows.rows(), seed), index_range(0, rows.cols()))),
+        originals(index_range(0, rows.rows())) {
+    Indices columns = index_range(0, x.cols());
+    if (Codes(x, columns).size() == x.rows()) return;
+    const Survey survey(x);
+    // With the measured column last, rows that differ by one rounding step get adjacent codes.
+    if (survey.measured >= 0) std::swap(columns[survey.measured], columns.back());
+    const Codes equal(x, columns);
+    std::vector<double> counts;
+    Index stacked = 0;
+    for (Index k = 0; k < equal.size(); ++k) {
+      counts.push_back(equal.count(k));
+      stacked = std::gcd(stacked, std::ssize(equal.members[k]));
+    }
+    // A row far more frequent than copying explains is a point mass, such as a row of zeros.
+    const double most = std::min(10 * middle_value(counts), equal.rows() / (4 * kFolds));
+    const bool copied = survey.measured >= 0 && has_excess_ties(equal, survey, most);
+    // Random counts of many discrete rows share no factor, but those of a balanced design do.
+    const bool by_design = equal.size() <= kFewValues || (survey.balanced && stacked > 2);
+    if (!copied && by_design) stacked = 1;
+    if (!copied && stacked == 1) return;
+
+    std::vector<Run> runs;
+    for (Index k = 0; k < equal.size(); ++k) {
+      const Index count = std::ssize(equal.members[k]) / stacked;
+      const Index length = copied && counts[k] <= most ? count : 1;
+      runs.insert(runs.end(), count / length, {equal.members[k].front(), length});
+    }
+    Random(seed, "copies").shuffle(runs);
+    arrange(runs, x.rows() / stacked);
+  }
+
+ private:
+  /// A column with no more values than this is taken to be discrete, whatever the values are.
+  static constexpr Index kFewValues = 32;
+
+  struct Run {
+    Index row;
+    Index length;
+  };
+
+  struct Survey {
+    Index measured = -1;    // the measured column with the most values, if there is one
+    double step = 0;        // the least gap between its values
+    bool balanced = false;  // whether some column has all its values equally often
+
+    explicit Survey(const Eigen::MatrixXd& rows) {
+      Index most_values = kFewValues;
+      for (Index j = 0; j < rows.cols(); ++j) {
+        const Codes codes(rows, {j});
+        const auto value = [&](Index k) { return rows(codes.members[k].front(), j); };
+        double gap = kInfinity<>;
+        bool even = codes.size() > 1;
+        for (Index k = 1; k < codes.size(); ++k) {
+          gap = std::min(gap, value(k) - value(k - 1));
+          even = even && codes.count(k) == codes.count(0);
+        }
+        balanced = balanced || even;
+        if (codes.size() <= most_values) continue;
+        // Codes fill their grid, or are integers that fill a good part of it or recur often.
+        const double filled = gap * codes.size() / (value(codes.size() - 1) - value(0));
+        const bool dense = filled > 0.25 || rows.rows() >= 4 * codes.size();
+        if (filled > 0.95 || (dense && is_integer(rows, j))) continue;
+        most_values = codes.size();
+        measured = j;
+        step = gap;
+      }
+    }
+  };
+
+  /// Whether equal rows outnumber rows one step apart. The ratio is 1 for independent rows, and at
+  /// least 2 for a bootstrap of sparse ones.
+  bool has_excess_ties(const Codes& equal, const Survey& survey, double most) const {
+    double ties = 0;
+    double adjacent = 0;
+    for (Index k = 0; k < equal.size(); ++k) {
+      if (equal.count(k) > most) continue;
+      ties += equal.count(k) * (equal.count(k) - 1);
+      bool is_next = k > 0;
+      for (Index j = 0; is_next && j < x.cols(); ++j) {
+        const double gap = x(equal.members[k].front(), j) - x(equal.members[k - 1].front(), j);
+        is_next = j == survey.measured ? gap < 1.5 * survey.step : gap == 0;
+      }
+      if (is_next) adjacent += equal.count(k) * equal.count(k - 1);
+    }
+    return ties > 1.5 * adjacent;
+  }
+
+  /// Lays the runs end to end. One that would cross the end of a fold is cut there, and the few
+  /// places left over at the end repeat rows of the last fold.
+  void arrange(const std::vector<Run>& runs, Index total) {
+    Indices order;
+    originals.clear();
+    double squares = 0;
+    Index fold = 0;
+    for (const Run& run : runs) {
+      while (std::ssize(order) == Fold(total, fold + 1).first) ++fold;
+      const Index length = std::min(run.length, Fold(total, fold + 1).first - std::ssize(order));
+      originals.push_back(std::ssize(order));
+      order.insert(order.end(), length, run.row);
+      squares += static_cast<double>(run.length * run.length);
+      longest = std::max(longest, length);
+    }
+    for (Index i = Fold(total, fold).first; std::ssize(order) < total; ++i) {
+      order.push_back(order[i]);
+    }
+    repeats = squares / static_cast<double>(total);
+    x = submatrix(x, order, index_range(0, x.cols()));
+  }
+};
+
+}  // namespace unnorm::detail
