@@ -1,120 +1,147 @@
-// From a raw table to columns that a density can be fitted to.
+// From a raw table to columns that do not depend on units or offsets.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
-#include <span>
+#include <limits>
+#include <numeric>
+#include <utility>
 #include <vector>
 
-#include "unnorm/core/centering.hpp"
-#include "unnorm/ratio/robust_units.hpp"
-#include "unnorm/ratio/skew.hpp"
+#include "unnorm/core/quantile.hpp"
+#include "unnorm/core/types.hpp"
 
 namespace unnorm::detail {
 
-/// Sets constant columns aside, takes the logarithm of skewed ones, and brings all to about 0 ± 1.
+/// z up to ±limit, and growing like a logarithm beyond. It is finite even for an infinite z.
+inline double compress_tails(double z, double limit) {
+  if (std::abs(z) <= limit) return z;
+  return std::copysign(limit * (1 + std::log(std::min(std::abs(z), 1e300) / limit)), z);
+}
+
+/// Whether two values of about 1 are the same but for rounding, as between float and double.
+inline bool same_value(double a, double b) {
+  return std::abs(a - b) <= 1e-6;
+}
+
+/// A value, and the number of rows that have it.
+struct ValueRun {
+  double value;
+  Index count;
+};
+
+/// The distinct values of a sorted column.
+inline std::vector<ValueRun> runs_of(const std::vector<double>& sorted) {
+  std::vector<ValueRun> runs;
+  for (const double value : sorted) {
+    if (runs.empty() || !same_value(value, runs.back().value)) runs.push_back({value, 0});
+    ++runs.back().count;
+  }
+  return runs;
+}
+
+/// The median over the rows of the gap to the nearest other value: the step of a rounded column.
+inline double median_step(const std::vector<ValueRun>& runs) {
+  std::vector<double> steps;
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    const double below = k > 0 ? runs[k].value - runs[k - 1].value : 1;
+    const double above = k + 1 < runs.size() ? runs[k + 1].value - runs[k].value : 1;
+    steps.insert(steps.end(), runs[k].count, std::min(below, above));
+  }
+  return quantile(std::move(steps), 0.5);
+}
+
+/// Sets constant columns aside. Each other column is centred on its median, has its tails
+/// compressed, and is divided by its range. So a column in which large values are common counts for
+/// less than it would in units of a robust deviation.
 class TableColumns {
  public:
-  /// Units come from the sampled rows, but a column is constant only if it is so in all.
-  TableColumns(const DataView& x, std::span<const Index> sampled) : epsilon_(x.epsilon()) {
-    std::vector<double> floors;
-    for (Index j = 0; j < x.cols(); ++j) {
-      std::vector<double> values;
-      for (const Index i : sampled) values.push_back(x(i, j));
-      const auto is_new = [&](double value) { return differs(value, values.front(), epsilon_); };
-      bool varies = std::any_of(values.begin(), values.end(), is_new);
-      for (Index i = 0; !varies && i < x.rows(); ++i) {
-        varies = is_new(x(i, j));
-        if (varies) values.back() = x(i, j);
+  /// `epsilon` is that of the type that the rows came in.
+  UNNORM_LAZY TableColumns(const Eigen::MatrixXd& rows, double epsilon) : epsilon_(epsilon) {
+    Index nearly_constant = 0;
+    for (Index j = 0; j < rows.cols(); ++j) {
+      // The mean of the two middle values makes −x give the same scores as x.
+      std::vector<double> values(rows.col(j).begin(), rows.col(j).end());
+      std::sort(values.begin(), values.end());
+      const double median =
+          std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
+      std::vector<double> deviations;  // without the zeros, which are most of a sparse column
+      for (const double value : values) {
+        if (differs(value, median, epsilon)) deviations.push_back(deviation(value, median));
       }
-      if (!varies) {
-        constant_.push_back({j, values.front()});
+      if (deviations.size() == 1) ++nearly_constant;
+      Scaling column{j, median};
+      if (deviations.empty()) {
+        constant_.push_back(column);
         continue;
       }
-      const Warp warp = logarithm_if_skewed(values);
-      for (double& value : values) value = warp.forward(value);
-      const RobustUnits units(values);
-      varying_.push_back({j, warp, units});
-      for (double& value : values) value = units(value, kLimit);
-      floors.push_back(least_variance(std::move(values), x.cols()));
+      column.unit = quantile(std::move(deviations), 0.5);
+      column.range =
+          std::min(column(values.back()), kReach) - std::max(column(values.front()), -kReach);
+      varying_.push_back(column);
     }
-    floor_ = Eigen::Map<Eigen::VectorXd>(floors.data(), std::ssize(floors));
+    // Each column that a single row varies is a new value that leaving that row out would show
+    // (Good and Turing). Where over 1% of the rows have one, a new value is no sign of a fault.
+    if (nearly_constant > 2 + rows.rows() / 100) constant_.clear();
   }
 
   /// The number of columns that vary.
   Index size() const { return std::ssize(varying_); }
-  /// For each of those, a variance below which the rows cannot show detail.
-  const Eigen::VectorXd& floor() const { return floor_; }
 
   /// The varying columns of a matrix or block, in their new units.
   template <class Points>
   Points operator()(const Points& x) const {
     Points z(x.rows(), size());
     for (Index k = 0; k < size(); ++k) {
-      const Varying& column = varying_[k];
-      for (Index i = 0; i < x.rows(); ++i) {
-        z(i, k) = column.units(column.warp.forward(x(i, column.index)), kLimit);
-      }
+      const Scaling& column = varying_[k];
+      for (Index i = 0; i < x.rows(); ++i) z(i, k) = column(x(i, column.index));
     }
     return z;
   }
 
   /// For each sample, the number of constant columns in which it has a new value. `epsilon` is that
   /// of the type that the samples came in.
-  Column<double> new_values(const Block<double>& x, double epsilon) const {
+  UNNORM_LAZY Column<double> new_values(const Block<double>& x, double epsilon) const {
     Column<double> counts = Column<double>::Zero();
-    for (const Constant& column : constant_) {
+    for (const Scaling& column : constant_) {
       for (Index i = 0; i < kBlockRows; ++i) {
-        if (differs(x(i, column.index), column.value, std::max(epsilon, epsilon_))) ++counts[i];
+        if (differs(x(i, column.index), column.median, std::max(epsilon, epsilon_))) ++counts[i];
       }
     }
     return counts;
   }
 
  private:
-  /// Values beyond this are drawn in, so that one wild entry cannot swamp a covariance.
-  static constexpr double kLimit = 4;
+  /// The median deviations up to which a column stays linear: 3.4σ for a Gaussian.
+  static constexpr double kLinear = 5;
+  /// The most that each side adds to the range, which a value 100 median deviations out reaches.
+  /// So one wild entry cannot silence its column.
+  static constexpr double kReach = 20;
 
-  struct Varying {
+  struct Scaling {
     Index index;
-    Warp warp;
-    RobustUnits units;
+    double median;
+    double unit = 1;
+    double range = 1;
+
+    double operator()(double value) const {
+      return compress_tails((value - median) / unit, kLinear) / range;
+    }
   };
 
-  struct Constant {
-    Index index;
-    double value;
-  };
+  /// |a − b|, kept finite.
+  static double deviation(double a, double b) {
+    return std::min(std::abs(a - b), std::numeric_limits<double>::max());
+  }
 
   /// Whether two values are further apart than rounding would put them.
   static bool differs(double a, double b, double epsilon) {
-    return std::abs(a - b) > epsilon * std::abs(b);
-  }
-
-  static double least_variance(std::vector<double> values, Index columns) {
-    const double crowding = static_cast<double>(columns) / static_cast<double>(values.size());
-    std::sort(values.begin(), values.end());
-    values.erase(std::unique(values.begin(), values.end()), values.end());
-    const auto typical_gap = [&](std::size_t stride) {
-      std::vector<double> gaps;
-      for (std::size_t i = stride; i < values.size(); ++i) {
-        gaps.push_back(values[i] - values[i - stride]);
-      }
-      return gaps.empty() ? 1 : quantile(gaps, 0.5);
-    };
-    // A column of whole numbers is taken to be rounded, which adds step² / 12.
-    const double step = typical_gap(1);
-    // The width of a tenth of the values, unlike the deviation, ignores gaps between clusters.
-    const double spread = std::min(1.0, 3 * typical_gap(values.size() / 10 + 1));
-    // With few rows for each column, the small variances of a covariance are mostly chance.
-    const double share = 3e-4 + std::min(1.0, 0.3 * crowding * crowding);
-    return std::max(step * step / 12 + share * spread * spread, 1e-12);
+    return deviation(a, b) > epsilon * std::abs(b);
   }
 
   double epsilon_;
-  std::vector<Varying> varying_;
-  std::vector<Constant> constant_;
-  Eigen::VectorXd floor_;
+  std::vector<Scaling> varying_;
+  std::vector<Scaling> constant_;
 };
 
 }  // namespace unnorm::detail

@@ -1,8 +1,9 @@
-// Anomaly detection by contrast with noise.
+// Anomaly detection: the detector, its thresholds and its fit. scorer.hpp explains the score.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -25,17 +26,20 @@ class AnomalyDetector {
         threads_(threads) {
     held_out_scores_ = score(held_out);
     std::sort(held_out_scores_.begin(), held_out_scores_.end());
-    price_of_new_value_ += std::max(0.0, held_out_scores_.maxCoeff());
   }
 
   /// A finite score for each row of X: about 0 for a typical row, and larger for a stranger one.
   UNNORM_LAZY Eigen::VectorXd score(const DataView& X) const {
-    return scores("AnomalyDetector::score", X, true);
+    detail::PerThread<Block<float>> scratch(threads_);
+    return map_blocks("AnomalyDetector::score", X, [&](const Block<double>& x, int thread) {
+      return scorer_.score(x, X.epsilon(), scratch.get(thread));
+    });
   }
 
-  /// The score without the networks, to show what the contrast adds to the noise.
+  /// One part of the score: −ln p under the Gaussian mixtures, in nats above its median.
   UNNORM_LAZY Eigen::VectorXd noise_score(const DataView& X) const {
-    return scores("AnomalyDetector::noise_score", X, false);
+    return map_blocks("AnomalyDetector::noise_score", X,
+                      [&](const Block<double>& x, int) { return scorer_.surprise(x); });
   }
 
   /// A new row like those fitted scores above this with a probability of at most
@@ -56,21 +60,16 @@ class AnomalyDetector {
   const Eigen::VectorXd& held_out_scores() const { return held_out_scores_; }
 
  private:
-  UNNORM_LAZY Eigen::VectorXd scores(std::string_view caller, const DataView& X,
-                                     bool contrasted) const {
+  template <class Measure>
+  Eigen::VectorXd map_blocks(std::string_view caller, const DataView& X,
+                             const Measure& measure) const {
     detail::Check(caller).data_with_columns("X", X, dimension_, threads_);
     Eigen::VectorXd result(X.rows());
     detail::PerThread<Block<double>> blocks(threads_);
     detail::parallel_for(X.blocks(), threads_, [&](Index b, int thread) {
       Block<double>& x = blocks.get(thread);
       X.load(b, x);
-      Column<double> values = scorer_(x, contrasted);
-      const Column<double> new_values = scorer_.columns().new_values(x, X.epsilon());
-      for (Index i = 0; i < kBlockRows; ++i) {
-        if (new_values[i] == 0) continue;
-        values[i] = std::max(values[i], 0.0) + new_values[i] * price_of_new_value_;
-      }
-      detail::store_block(values, b, result);
+      detail::store_block(measure(x, thread), b, result);
     });
     return result;
   }
@@ -79,21 +78,16 @@ class AnomalyDetector {
   Index dimension_;
   int threads_;
   Eigen::VectorXd held_out_scores_;
-  double price_of_new_value_ = 1000;  // in a constant column; it exceeds every threshold
 };
 
 /// Learns what the rows of X are like. They may have any units, constant, dependent or integer
 /// columns, and some anomalies among them.
 UNNORM_LAZY AnomalyDetector fit_anomaly_detector(const DataView& X,
                                                  const AnomalyOptions& options = {}) {
-  constexpr Index kMinTrainingRows = 2 * detail::kFolds;
-  constexpr Index kMaxTrainingRows = 20'000;  // more would add time, and little else
+  constexpr Index kMinTrainingRows = 10;
   constexpr Index kMaxHeldOutRows = 100'000;
-  constexpr Index kMaxColumns = 1024;
   const detail::Check check("fit_anomaly_detector");
   check.data("X", X, options.threads);
-  check.that(X.cols() <= kMaxColumns, "the number of columns of X", X.cols(), "at most ",
-             kMaxColumns, "; reduce them with fit_pca");
   check.that(X.rows() >= kMinTrainingRows + 2, "the number of rows of X", X.rows(), "at least ",
              kMinTrainingRows + 2);
   check.between("options.held_out_rows", options.held_out_rows, 0, X.rows() - kMinTrainingRows);
@@ -102,13 +96,16 @@ UNNORM_LAZY AnomalyDetector fit_anomaly_detector(const DataView& X,
   AnomalySummary summary{.held_out_rows = options.held_out_rows > 0
                                               ? options.held_out_rows
                                               : std::min(X.rows() / 5, kMaxHeldOutRows)};
-  const std::vector<Index> order = detail::shuffled_rows(X.rows(), options.seed);
-  const auto held_out = std::span(order).last(summary.held_out_rows);
-  const auto training =
-      std::span(order).first(std::min(X.rows() - summary.held_out_rows, kMaxTrainingRows));
-  detail::AnomalyScorer scorer(detail::TableColumns(X, training), X.gather<double>(training),
-                               options, summary);
-  return {std::move(scorer), X.gather<double>(held_out), summary, options.threads};
+  // More rows would add time, and little else. A wide table gets fewer, as each costs more.
+  const Index enough = std::clamp<Index>(200'000 / X.cols(), 1024, 4096);
+  summary.training_rows = std::min(X.rows() - summary.held_out_rows, enough);
+  std::vector<Index> order(X.rows());
+  std::iota(order.begin(), order.end(), 0);
+  Random(options.seed, "anomaly rows").shuffle(order);
+  detail::AnomalyScorer scorer(X.gather<double>(std::span(order).first(summary.training_rows)),
+                               X.epsilon(), options, summary);
+  return {std::move(scorer), X.gather<double>(std::span(order).last(summary.held_out_rows)),
+          summary, options.threads};
 }
 
 }  // namespace unnorm

@@ -11,14 +11,15 @@ namespace unnorm {
 
 /// Options of `fit_anomaly_detector`.
 struct AnomalyOptions {
-  /// Selects the held-out rows and the noise, whatever the number of threads.
+  /// Selects the held-out rows and all else that is random, whatever the number of threads.
   std::uint64_t seed = 0;
   /// 0 means all that OpenMP offers.
   int threads = 0;
   /// The rows that are kept from training, to set thresholds by. A false-alarm rate α needs at
   /// least 1/α − 1. 0 means a fifth of the rows, but at most 100,000.
   Index held_out_rows = 0;
-  /// Called as the networks are trained. Returning false ends that; the detector still works.
+  /// Called after each size of mixture is tried. Returning false ends that search; the detector
+  /// still works.
   ProgressCallback progress{};
 };
 
@@ -27,10 +28,8 @@ struct AnomalySummary {
   Status status = Status::converged;  ///< Status::cancelled if the callback ended the training.
   Index training_rows = 0;            ///< The rows that the score was learnt from.
   Index held_out_rows = 0;            ///< The rows that thresholds are set by.
-  Index constant_columns = 0;         ///< Any new value in one of these is an anomaly.
+  Index constant_columns = 0;         ///< Those that are constant in the training rows.
   Index components = 0;               ///< The number of Gaussians that suited the rows best.
-  /// How far the networks lowered the held-out NCE loss from that of the noise alone, 2 ln 2.
-  double contrast_gain = 0;
 
   /// Whether the training ran to its end.
   bool converged() const { return status == Status::converged; }
@@ -42,8 +41,7 @@ UNNORM_LAZY std::ostream& operator<<(std::ostream& stream, const AnomalySummary&
                 << "training rows     " << summary.training_rows << '\n'
                 << "held-out rows     " << summary.held_out_rows << '\n'
                 << "constant columns  " << summary.constant_columns << '\n'
-                << "components        " << summary.components << '\n'
-                << "contrast gain     " << summary.contrast_gain << '\n';
+                << "components        " << summary.components << '\n';
 }
 
 }  // namespace unnorm

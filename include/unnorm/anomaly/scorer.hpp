@@ -1,167 +1,141 @@
-// The score of a row: how unlikely it is, or how far out, whichever is more.
+// The anomaly score of a row.
+//
+// It is a weighted mean of three measures, each in interquartile ranges above its median:
+//
+// - the distance from the bulk of the rows (neighbors.hpp), which is coarse but hard to mislead;
+// - the Mahalanobis radius in a Gaussian of the central rows, which allows for correlations;
+// - the surprise under Gaussian mixtures (surprise.hpp), which sees fine structure, but is noisy
+//   where there are many columns or the mixtures fit badly.
+//
+// That noise shows in the spread of the cross-validated surprise, which therefore sets the weights
+// of the last two. A row with a value in a gap of its column (fences.hpp) is then raised to the
+// highest scores, and one with a new value in a constant column above them all.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
-#include <utility>
 #include <vector>
 
 #include "unnorm/anomaly/columns.hpp"
-#include "unnorm/anomaly/density.hpp"
-#include "unnorm/anomaly/minor_modes.hpp"
-#include "unnorm/anomaly/options.hpp"
+#include "unnorm/anomaly/fences.hpp"
+#include "unnorm/anomaly/neighbors.hpp"
+#include "unnorm/anomaly/surprise.hpp"
 
 namespace unnorm::detail {
 
-/// Two views of a row, each in nats above its median:
-///
-/// - surprise, −ln p, averaged over densities of several sizes. It finds rows between clusters or
-///   off a curve, but takes a group of anomalies among the training rows for one more cluster.
-/// - remoteness, ½ Σ z², which such a group cannot hide from.
-///
-/// The larger is the strict score, which a ModeAllowance eases for groups that many rows belong to.
+/// All that the score is computed from.
 class AnomalyScorer {
  public:
-  /// `rows` are in random order.
-  UNNORM_LAZY AnomalyScorer(TableColumns columns, const Eigen::MatrixXd& rows,
+  /// `rows` are in random order, and `epsilon` is that of the type that they came in.
+  UNNORM_LAZY AnomalyScorer(const Eigen::MatrixXd& rows, double epsilon,
                             const AnomalyOptions& options, AnomalySummary& summary)
-      : columns_(std::move(columns)) {
-    summary.training_rows = rows.rows();
+      : columns_(rows, epsilon) {
     summary.constant_columns = rows.cols() - columns_.size();
     if (columns_.size() == 0) return;
     const Eigen::MatrixXd z = columns_(rows);
-    fit_densities(z, options, summary);
-    fit_lenient_mixtures(z, options);
-    calibrate(rows, z);
+    Eigen::VectorXd steps(z.cols());
+    for (Index j = 0; j < z.cols(); ++j) {
+      std::vector<double> sorted(z.col(j).begin(), z.col(j).end());
+      std::sort(sorted.begin(), sorted.end());
+      const std::vector<ValueRun> runs = runs_of(sorted);
+      fences_.add(j, sorted, runs);
+      steps[j] = median_step(runs);
+    }
+    Eigen::VectorXd distances;
+    Eigen::VectorXd isolation;
+    Eigen::VectorXd surprises;
+    distance_ = {z,         kTrimmedShare, Random(options.seed, "anomaly groups"), options.threads,
+                 distances, isolation};
+    surprise_ = {z, isolation, steps, options, summary, surprises};
+    Eigen::VectorXd radii(z.rows());
+    Block<double> block;
+    for (Index b = 0; b < block_count(z.rows()); ++b) {
+      DataView(z).load(b, block);
+      store_block(surprise_.mahalanobis(block), b, radii);
+    }
+
+    // The least spreads matter where most rows are equal: a hundredth of a range, half a
+    // deviation, and one nat.
+    distance_units_ = {{distances.begin(), distances.end()}, 0.01};
+    radius_units_ = {{radii.begin(), radii.end()}, 0.5};
+    surprise_units_ = {{surprises.begin(), surprises.end()}, 1};
+    const double weight = std::pow(kEvenSpread / surprise_units_.spread, 3);
+    radius_weight_ = std::min(weight, 1.0);
+    surprise_weight_ = weight + kLeastWeight;
+    std::vector<double> scores(z.rows());
+    for (Index i = 0; i < z.rows(); ++i) scores[i] = blend(distances[i], radii[i], surprises[i]);
+    score_at_fence_ = std::max(1.0, quantile(scores, 0.995));
   }
 
-  /// The score of each sample, with the networks or from the noise alone.
-  UNNORM_LAZY Column<double> operator()(const Block<double>& x, bool contrasted) const {
-    if (densities_.empty()) return Column<double>::Zero();
+  /// The score of each sample. `epsilon` is that of the type that the samples came in.
+  UNNORM_LAZY Column<double> score(const Block<double>& x, double epsilon,
+                                   Block<float>& scratch) const {
+    Column<double> scores = kNewValueScore * columns_.new_values(x, epsilon);
+    if (columns_.size() == 0) return scores;
     const Block<double> z = columns_(x);
-    Column<double> surprise = Column<double>::Zero();
-    Column<double> lenient = Column<double>::Constant(kInfinity<>);
-    Column<double> log_noise;
-    for (Index f = 0; f < kFolds; ++f) {
-      densities_[f].noise().log_density(z, log_noise);
-      surprise -= log_noise;
-      if (contrasted) surprise -= densities_[f].correction(z);
-      lenient_[f].log_density(z, log_noise);
-      lenient = lenient.min(-log_noise);  // one mixture may miss a mode
-    }
-    Column<double> scores = Column<double>::Zero();
-    for (Index j = 0; j < z.cols(); ++j) scores += (z.col(j).array() - mean_[j]).square() / 2;
+    const Column<double> distances = distance_(z, scratch);
+    const Column<double> radii = surprise_.mahalanobis(z);
+    const Column<double> surprises = surprise_(z);
+    const Column<double> depths = fences_.depths(z);
     for (Index i = 0; i < kBlockRows; ++i) {
-      scores[i] =
-          allowance_(strict_score(surprise[i] / kFolds, scores[i]), lenient[i] - typical_lenient_);
+      double value = blend(distances[i], radii[i], surprises[i]);
+      if (depths[i] > 1) value = std::max(value, score_at_fence_ * (1 + std::log(depths[i])));
+      scores[i] += compress_tails(value, kLinearScores);
     }
     return scores;
   }
 
-  const TableColumns& columns() const { return columns_; }
+  /// The surprise of each sample, in nats above its median.
+  UNNORM_LAZY Column<double> surprise(const Block<double>& x) const {
+    if (columns_.size() == 0) return Column<double>::Zero();
+    return surprise_(columns_(x)) - surprise_units_.median;
+  }
 
  private:
-  /// Keeps remoteness from reordering the ordinary rows, which surprise ranks better.
-  static constexpr double kHandicap = 3;
+  /// The spread of the surprise, in nats, at which all measures count alike. A Gaussian has it in
+  /// 18 columns, and most real tables in about 5. The weight falls with the cube of the spread.
+  static constexpr double kEvenSpread = 4;
+  /// Keeps a broken linear relation visible in a wide table.
+  static constexpr double kLeastWeight = 0.1;
+  /// The radius counts up to this many interquartile ranges, which a Gaussian row all but never
+  /// reaches. Without a bound, a remote minor mode would outscore every outlier.
+  static constexpr double kMaxRadius = 4;
+  /// Scores grow like a logarithm beyond this, which keeps them below that of a new value.
+  static constexpr double kLinearScores = 20;
+  static constexpr double kNewValueScore = 1000;
 
-  double strict_score(double surprise, double remoteness) const {
-    return std::max(surprise - typical_surprise_,
-                    remoteness_weight_ * (remoteness - typical_remoteness_) - kHandicap);
-  }
+  /// The median and the interquartile range of a measure.
+  struct Units {
+    double median = 0;
+    double spread = 1;
 
-  UNNORM_LAZY Index best_size(const Eigen::MatrixXd& z, double trim,
-                              const AnomalyOptions& options) const {
-    return choose_components(ContrastedDensity::outside(z, 0), z.topRows(Fold(z.rows(), 0).size),
-                             columns_.floor(), trim, options.seed, options.threads);
-  }
+    Units() = default;
+    Units(const std::vector<double>& values, double least_spread)
+        : median(quantile(values, 0.5)),
+          spread(std::max(quantile(values, 0.75) - quantile(values, 0.25), least_spread)) {}
+    double operator()(double value) const { return (value - median) / spread; }
+  };
 
-  UNNORM_LAZY void fit_densities(const Eigen::MatrixXd& z, const AnomalyOptions& options,
-                                 AnomalySummary& summary) {
-    // Mixtures of different sizes err in different places, which averaging evens out.
-    constexpr double kSizes[kFolds] = {2, 1.4, 1, 1, 0.6};
-    const Fold first(z.rows(), 0);
-    const Index best = best_size(z, kTrimmedShare, options);
-    SharedProgress progress(options.progress);
-    std::vector<std::optional<ContrastedDensity>> fitted(kFolds);
-    parallel_for(kFolds, options.threads, [&](Index fold, int thread) {
-      const Index components =
-          std::min<Index>(std::lround(kSizes[fold] * static_cast<double>(best)),
-                          most_components(first.others, z.cols()));
-      fitted[fold] = ContrastedDensity(z, components, columns_.floor(),
-                                       {.fold = fold,
-                                        .distinct_rows = static_cast<double>(z.rows()),
-                                        .seed = Random(options.seed, "anomaly", fold).bits(),
-                                        .progress = progress.on(thread)});
-    });
-    for (std::optional<ContrastedDensity>& density : fitted) {
-      if (!density) continue;
-      summary.contrast_gain += density->network().evidence() / static_cast<double>(z.rows());
-      densities_.push_back(std::move(*density));
-    }
-    summary.components = best;
-    if (progress.cancelled()) summary.status = Status::cancelled;
-  }
-
-  UNNORM_LAZY void fit_lenient_mixtures(const Eigen::MatrixXd& z, const AnomalyOptions& options) {
-    const Index size = best_size(z, /*trim=*/0, options);
-    lenient_.assign(kFolds, densities_[0].noise());
-    parallel_for(kFolds, options.threads, [&](Index fold, int) {
-      lenient_[fold] =
-          fit_trimmed_mixture(ContrastedDensity::outside(z, fold), size, columns_.floor(),
-                              /*trim=*/0, Random(options.seed, "anomaly modes", fold));
-    });
-  }
-
-  /// Typical surprises come from the densities that did not see each row. `z` is `rows` in new
-  /// units.
-  UNNORM_LAZY void calibrate(const Eigen::MatrixXd& rows, const Eigen::MatrixXd& z) {
-    std::vector<double> strict;
-    std::vector<double> lenient;
-    for (Index f = 0; f < kFolds; ++f) {
-      const Fold fold(z.rows(), f);
-      const Eigen::MatrixXd unseen = z.middleRows(fold.first, fold.size);
-      for (const double fit : log_density(densities_[f].noise(), unseen, 1)) strict.push_back(-fit);
-      for (const double fit : log_density(lenient_[f], unseen, 1)) lenient.push_back(-fit);
-    }
-    typical_surprise_ = quantile(strict, 0.5);
-    typical_lenient_ = quantile(lenient, 0.5);
-    for (double& value : lenient) value -= typical_lenient_;
-    find_typical_remoteness(z);
-    // The folds differ most on a small mode, so only their mean shows what its rows will score.
-    const DataView view(rows);
-    Block<double> x;
-    for (Index b = 0; b < view.blocks(); ++b) {
-      view.load(b, x);
-      const Column<double> scores = (*this)(x, /*contrasted=*/false);
-      std::copy_n(scores.data(), rows_in_block(z.rows(), b), &strict[b * kBlockRows]);
-    }
-    allowance_ = {strict, lenient};
-  }
-
-  /// With d independent normal columns, the 85% point of remoteness is about √(d/2) above the
-  /// median. Where it is further, being remote is common, and counts for less.
-  UNNORM_LAZY void find_typical_remoteness(const Eigen::MatrixXd& z) {
-    mean_ = z.colwise().mean();
-    std::vector<double> values;
-    for (Index i = 0; i < z.rows(); ++i) {
-      values.push_back((z.row(i) - mean_.transpose()).squaredNorm() / 2);
-    }
-    typical_remoteness_ = quantile(values, 0.5);
-    const double normal_spread = std::sqrt(static_cast<double>(z.cols()) / 2);
-    const double spread = quantile(values, 0.85) - typical_remoteness_;
-    remoteness_weight_ = 2 * std::min(1.0, 3 * normal_spread / spread);
+  double blend(double distance, double radius, double surprise) const {
+    // Surprise grows with the square of a distance, so beyond the ordinary rows its root is taken.
+    // The two pieces meet at 2 with the same slope.
+    const double units = surprise_units_(surprise);
+    const double tempered = units > 2 ? std::sqrt(8 * units) - 2 : units;
+    const double bounded = std::min(radius_units_(radius), kMaxRadius);
+    return (distance_units_(distance) + radius_weight_ * bounded + surprise_weight_ * tempered) /
+           (1 + radius_weight_ + surprise_weight_);
   }
 
   TableColumns columns_;
-  std::vector<ContrastedDensity> densities_;  // one for each fold
-  std::vector<Em::Mixture> lenient_;          // likewise
-  ModeAllowance allowance_;
-  Eigen::VectorXd mean_;
-  double typical_surprise_ = 0;
-  double typical_lenient_ = 0;
-  double typical_remoteness_ = 0;
-  double remoteness_weight_ = 0;
+  ColumnFences fences_;
+  NeighborDistance distance_;
+  MixtureSurprise surprise_;
+  Units distance_units_;
+  Units radius_units_;
+  Units surprise_units_;
+  double radius_weight_ = 0;  // the distance has a weight of 1
+  double surprise_weight_ = 0;
+  double score_at_fence_ = 1;  // what 1 in 200 training rows exceeds
 };
 
 }  // namespace unnorm::detail

@@ -1,19 +1,22 @@
-// The noise of the anomaly detector: a Gaussian mixture that anomalies among its rows do not bend.
+// A Gaussian mixture that anomalies among its rows do not bend.
+//
+// It is fitted by EM with trimming (Neykov et al., 2007): each round leaves out the least likely
+// rows. The first round leaves out the rows that are furthest from the bulk instead, so a small,
+// remote cluster never gets a component, while a larger one keeps some rows and wins the rest back.
 #pragma once
 
-#include <algorithm>
-#include <bit>
-#include <cmath>
+#include <utility>
 #include <vector>
 
 #include "unnorm/cluster/lloyd.hpp"
 #include "unnorm/cluster/seeding.hpp"
+#include "unnorm/noise/any_noise.hpp"
 #include "unnorm/noise/em.hpp"
-#include "unnorm/ratio/robust_units.hpp"
 
 namespace unnorm::detail {
 
-/// The share of the rows that a mixture ignores, if it is to resist anomalies.
+/// The share of the rows that a mixture ignores. A remote cluster with fewer rows is taken for
+/// anomalies, and one with more for a mode.
 inline constexpr double kTrimmedShare = 0.07;
 
 /// Draws each covariance toward their mean, as if by d² / 40 more rows, so that a small component
@@ -36,59 +39,41 @@ UNNORM_LAZY Em::Mixture with_pooled_covariances(const Em::Mixture& mixture, doub
   return {mixture.weights(), std::move(components)};
 }
 
-/// Up to k Gaussians, by EM from k-means. Each step leaves out the share `trim` of the rows, the
-/// least likely so far (Neykov et al., 2007).
-UNNORM_LAZY Em::Mixture fit_trimmed_mixture(const Eigen::MatrixXd& z, Index k,
-                                            const Eigen::VectorXd& floor, double trim,
+/// Up to k Gaussians, from k-means, that ignore a `share` of the rows. `outlyingness` ranks the
+/// rows for the first round, and `floor` is added to each variance.
+UNNORM_LAZY Em::Mixture fit_trimmed_mixture(const Eigen::MatrixXd& z, Eigen::VectorXd outlyingness,
+                                            Index k, double share, const Eigen::VectorXd& floor,
                                             Random random) {
-  WeightedRows rows(
-      z.rows(), z.cols(), [&](Index i, Index j) { return z(i, j); }, [](Index) { return 1.0; });
-  std::vector<int> labels(z.rows());
+  constexpr int kRounds = 3;  // the scores gain nothing from running EM to its end
+  constexpr int kSteps = 2;   // in each round
+  const auto inliers = [&] {
+    const double limit = quantile({outlyingness.begin(), outlyingness.end()}, 1 - share);
+    std::vector<Index> kept;
+    for (Index i = 0; i < z.rows(); ++i) {
+      if (outlyingness[i] <= limit) kept.push_back(i);
+    }
+    return WeightedRows(
+        std::ssize(kept), z.cols(), [&](Index i, Index j) { return z(kept[i], j); },
+        [](Index) { return 1.0; });
+  };
+  WeightedRows rows = inliers();
+  std::vector<int> labels(rows.count);
   if (k > 1) {
-    const Points<double> points(z, {}, 1);
-    Lloyd<double> lloyd(points, seed_centers(points, k, random));
+    const auto entry = [&](Index i, Index j) { return static_cast<float>(rows(i, j)); };
+    const Points<float> points(Eigen::MatrixXf::NullaryExpr(rows.count, z.cols(), entry), {}, 1);
+    Lloyd<float> lloyd(points, seed_centers(points, k, random));
     lloyd.run(10, 1e-4);
-    for (Index i = 0; i < z.rows(); ++i) labels[i] = lloyd.label(i);
+    for (Index i = 0; i < rows.count; ++i) labels[i] = lloyd.label(i);
   }
   const Em em(rows, floor, 1);
   Em::Mixture mixture = with_pooled_covariances(em.from_labels(labels, k), rows.total_weight);
-  for (int step = 0; step < (k == 1 ? 3 : 24); ++step) {
-    const Eigen::VectorXd fit = log_density(mixture, z, 1);
-    const double cut = quantile({fit.begin(), fit.end()}, trim);
-    rows.total_weight = 0;
-    for (Index i = 0; i < z.rows(); ++i) {
-      rows.total_weight += rows.weights[i / kBlockRows][i % kBlockRows] = fit[i] >= cut ? 1 : 0;
-    }
-    mixture = with_pooled_covariances(em.run(mixture, 1, -kInfinity<>).mixture, rows.total_weight);
+  for (int round = 0; round < kRounds; ++round) {
+    outlyingness = -log_density(mixture, z, 1);
+    rows = inliers();
+    mixture = em.run(mixture, k == 1 ? 1 : kSteps, -kInfinity<>).mixture;
+    mixture = with_pooled_covariances(mixture, rows.total_weight);
   }
   return mixture;
-}
-
-/// The most components that so many rows can fill, and that take a bounded time.
-inline Index most_components(Index rows, Index columns) {
-  constexpr Index kWork = 150'000'000;
-  const Index affordable = kWork / (rows * (columns + 8) * (columns + 8));
-  return std::clamp<Index>(std::min(affordable, rows / (columns + 6)), 1, 64);
-}
-
-/// The number of components, a power of 2, under which most held-out rows are likeliest. All are
-/// tried, since a thin curve gains nothing from the first few.
-UNNORM_LAZY Index choose_components(const Eigen::MatrixXd& z, const Eigen::MatrixXd& held_out,
-                                    const Eigen::VectorXd& floor, double trim, std::uint64_t seed,
-                                    int threads) {
-  const auto most = static_cast<unsigned>(most_components(z.rows(), z.cols()));
-  std::vector<double> merits(std::bit_width(most));
-  if (merits.size() == 1) return 1;
-  parallel_for(std::ssize(merits), threads, [&](Index item, int) {
-    const Index power = std::ssize(merits) - 1 - item;  // the slowest first
-    const Random random(seed, "anomaly components", power);
-    Eigen::VectorXd fit =
-        log_density(fit_trimmed_mixture(z, Index{1} << power, floor, trim, random), held_out, 1);
-    std::sort(fit.begin(), fit.end());
-    const double ignored = std::max(2 * trim, 0.01);
-    merits[power] = fit.tail(fit.size() - std::lround(ignored * fit.size())).sum();
-  });
-  return Index{1} << (std::max_element(merits.begin(), merits.end()) - merits.begin());
 }
 
 }  // namespace unnorm::detail

@@ -1,0 +1,137 @@
+// Values that lie where their column has none, though many rows are close by.
+//
+// Distances and Gaussians miss two kinds of these. One is just beyond the sharp edge of a skewed
+// column. The other is near an atom, a value that many rows share: 1, in a column of zeros and of
+// amounts above 30. An atom is the natural origin of its column, so the other values are measured
+// by ln |x − atom|. Either kind sets a record in some measure, and is found by a fence a little
+// beyond the record of the training rows. In a column of codes, every other value is in a gap.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "unnorm/anomaly/columns.hpp"
+
+namespace unnorm::detail {
+
+/// The fences of all columns.
+class ColumnFences {
+ public:
+  /// Adds those of one column of TableColumns, from its values in rising order and their runs.
+  void add(Index column, const std::vector<double>& sorted, const std::vector<ValueRun>& runs) {
+    rows_ = std::ssize(sorted);
+    if (std::ranges::min(runs, {}, &ValueRun::count).count >= kLeastCodeCount) {
+      codes_.push_back({column, runs});
+    }
+    const std::size_t tenth = sorted.size() / 10;
+    const double below = sorted[sorted.size() / 2] - sorted[tenth];
+    const double above = sorted[sorted.size() - 1 - tenth] - sorted[sorted.size() / 2];
+    if (above > kSkewed * below) add_fence({column, -1}, sorted);
+    if (below > kSkewed * above) add_fence({column, 1}, sorted);
+    for (std::size_t k = 0; k < runs.size(); ++k) {
+      // An atom holds a twentieth of the rows and, unlike the mode of a rounded column, stands out.
+      const Index beside =
+          std::max(k > 0 ? runs[k - 1].count : 0, k + 1 < runs.size() ? runs[k + 1].count : 0);
+      if (runs[k].count < std::max(std::ssize(sorted) / 20, 3 * beside)) continue;
+      std::vector<double> others;
+      for (const double value : sorted) {
+        if (!same_value(value, runs[k].value)) others.push_back(value);
+      }
+      const auto upper = std::lower_bound(others.begin(), others.end(), runs[k].value);
+      std::reverse(others.begin(), upper);
+      std::inplace_merge(others.begin(), upper, others.end(), [&](double a, double b) {
+        return std::abs(a - runs[k].value) < std::abs(b - runs[k].value);
+      });
+      for (const double sign : {-1, 1}) add_fence({column, sign, runs[k].value}, others);
+    }
+  }
+
+  /// For each sample, its greatest distance from a median in units of the distance to the fence.
+  /// A sample has crossed a fence if that is above 1.
+  UNNORM_LAZY Column<double> depths(const Block<double>& z) const {
+    // With an exponential tail, one row in n (1 + m/4)⁴ passes the record of n rows by m scales, if
+    // the scale comes from four gaps. The margin m keeps the sum over the fences at kCrossingRate.
+    const double records = static_cast<double>(fences_.size()) / static_cast<double>(rows_);
+    const double margin = 4 * (std::pow(std::max(records / kCrossingRate, 1.0), 0.25) - 1);
+    Column<double> depths = Column<double>::Zero();
+    for (const Fence& fence : fences_) {
+      const double reach = fence.record + margin * fence.scale;
+      for (Index i = 0; i < kBlockRows; ++i) {
+        const double value = z(i, fence.column);
+        if (fence.atom && same_value(value, *fence.atom)) continue;
+        depths[i] = std::max(depths[i], (fence.measure(value) - fence.median) / reach);
+      }
+    }
+    for (const Codes& codes : codes_) {
+      for (Index i = 0; i < kBlockRows; ++i) {
+        const auto is_code = [&](const ValueRun& run) {
+          return same_value(z(i, codes.column), run.value);
+        };
+        // A new code counts like a value at twice the distance of a fence.
+        if (std::ranges::none_of(codes.runs, is_code)) depths[i] = std::max(depths[i], 2.0);
+      }
+    }
+    return depths;
+  }
+
+ private:
+  /// The share of ordinary rows that may cross a fence: half of the usual false-alarm rate of 1%.
+  static constexpr double kCrossingRate = 0.005;
+  /// If the rarest value has this many rows, a value as common is missed with a chance of e⁻¹⁰.
+  static constexpr Index kLeastCodeCount = 10;
+  /// The ratio of its two sides from which a column is skewed. A Gaussian sample seldom reaches it.
+  static constexpr double kSkewed = 1.5;
+
+  /// The upper tail of a measure: ±x, or ±ln |x − atom|.
+  struct Fence {
+    Index column;
+    double sign;
+    std::optional<double> atom{};
+    double median = 0;
+    double record = 0;  // the largest, less the median
+    double scale = 0;   // the mean excess of the four largest distinct values over the fifth
+
+    double measure(double value) const {
+      return sign * (atom ? std::log(std::abs(value - *atom)) : value);
+    }
+  };
+
+  /// From values in the order of their unsigned measure. Too few to have a tail give no fence.
+  void add_fence(Fence fence, const std::vector<double>& values) {
+    const std::size_t size = values.size();
+    if (size < 20) return;
+    const auto from_top = [&](std::size_t rank) {
+      return fence.measure(values[fence.sign > 0 ? size - 1 - rank : rank]);
+    };
+    fence.median = from_top(size / 2);
+    // Anomalies among the training rows must not move the fence. So the record ignores values
+    // beyond twice the 99% point, which an exponential tail passes once in 5,000 rows.
+    const double limit = 2 * from_top(size / 100) - fence.median;
+    if (same_value(limit, fence.median)) return;
+    std::size_t first = 0;
+    while (from_top(first) > limit) ++first;
+    fence.record = from_top(first) - fence.median;
+    int gaps = 0;
+    for (std::size_t rank = first + 1; rank < size; ++rank) {
+      if (same_value(from_top(rank), from_top(rank - 1))) continue;
+      fence.scale += ++gaps * (from_top(rank - 1) - from_top(rank)) / 4;
+      if (gaps < 4) continue;
+      fences_.push_back(fence);
+      return;
+    }
+  }
+
+  /// A column with few values, each of them common.
+  struct Codes {
+    Index column;
+    std::vector<ValueRun> runs;
+  };
+
+  Index rows_ = 1;
+  std::vector<Fence> fences_;
+  std::vector<Codes> codes_;
+};
+
+}  // namespace unnorm::detail

@@ -1,0 +1,155 @@
+// How far a row is from the bulk of the training rows.
+//
+// The distance to the nearest of g random rows, averaged over many such groups, is a smooth form of
+// the distance to the nearest 1/g of all rows. It needs no sorting, and a cluster with much less
+// than 1/g of the rows is missing from most groups, so it cannot vouch for its own members. Larger
+// clusters of anomalies are kept out by trimming: the groups are drawn from the inliers, which are
+// the rows with the least distances, found in rounds as in least trimmed squares.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "unnorm/core/data_view.hpp"
+#include "unnorm/core/quantile.hpp"
+#include "unnorm/core/random.hpp"
+
+namespace unnorm::detail {
+
+/// The usual compromise of trimmed estimators between resistance and efficiency.
+inline constexpr double kInlierShare = 0.75;
+
+/// The mean distance to the nearest row of a random group of inliers.
+class NeighborDistance {
+ public:
+  NeighborDistance() = default;
+
+  /// From rows in random order. Sets `distances` to the result for each row, and `isolation` to its
+  /// distance from the nearest `share` of all rows. Neither counts a row as its own neighbour.
+  UNNORM_LAZY NeighborDistance(const Eigen::MatrixXd& z, double share, Random random, int threads,
+                               Eigen::VectorXd& distances, Eigen::VectorXd& isolation)
+      : references_(z.topRows(std::min(z.rows(), kMaxReferences)).cast<float>()),
+        squared_norms_(references_.rowwise().squaredNorm()) {
+    const Index count = references_.rows();
+    std::vector<Block<float>> squares(block_count(z.rows()));
+    parallel_for(std::ssize(squares), threads, [&](Index b, int) {
+      Block<double> block;
+      DataView(z).load(b, block);
+      squared_distances(block, squares[b]);
+      for (Index i = b * kBlockRows; i < std::min(count, (b + 1) * kBlockRows); ++i) {
+        squares[b](i % kBlockRows, i) = kInfinity<float>;
+      }
+    });
+    const auto for_rows = [&](Index rows, const auto& measure) {
+      Eigen::VectorXd values(rows);
+      parallel_for(block_count(rows), threads,
+                   [&](Index b, int) { store_block(measure(squares[b]), b, values); });
+      return values;
+    };
+
+    std::vector<int> members(count);
+    std::iota(members.begin(), members.end(), 0);
+    everyone_ = draw_groups(members, kGroupSize, random);
+    // The first round takes smaller groups, so that it trims larger clusters.
+    inliers_ = draw_groups(members, kGroupSize / 2, random);
+    for (int round = 0; round < kRounds; ++round) {
+      const Eigen::VectorXd found =
+          for_rows(count, [&](const Block<float>& block) { return mean_nearest(block, inliers_); });
+      const double limit = quantile({found.begin(), found.end()}, kInlierShare);
+      members.clear();
+      for (int i = 0; i < count; ++i) {
+        if (found[i] <= limit) members.push_back(i);
+      }
+      inliers_ = draw_groups(members, kGroupSize, random);
+    }
+    distances = for_rows(z.rows(), [&](const Block<float>& block) { return capped(block); });
+    // A group holds one of the nearest `share` of the rows with this probability.
+    const double level = 1 - std::pow(1 - share, everyone_.rows());
+    isolation = for_rows(z.rows(),
+                         [&](const Block<float>& block) { return nearest_quantile(block, level); });
+  }
+
+  /// The distance of each sample. `squares` is scratch space.
+  UNNORM_LAZY Column<double> operator()(const Block<double>& z, Block<float>& squares) const {
+    squared_distances(z, squares);
+    return capped(squares);
+  }
+
+ private:
+  /// Indices of reference rows, a group in each column.
+  using Groups = Eigen::MatrixXi;
+
+  /// Scoring takes time in proportion to these. Twice as many rank no better.
+  static constexpr Index kMaxReferences = 1024;
+  /// Enough that the mean varies less with the groups than with the reference rows.
+  static constexpr Index kGroups = 128;
+  /// Most such groups miss a cluster of 3% of the rows, and few miss one of 10%.
+  static constexpr Index kGroupSize = 20;
+  /// A third round changes few inliers.
+  static constexpr int kRounds = 2;
+  /// The most that trimming may multiply a distance by. A minor mode may be trimmed as a whole,
+  /// and its rows must still score below those that are far from every row.
+  static constexpr double kMaxTrimmingFactor = 1.5;
+
+  /// Groups that hold each member about equally often.
+  UNNORM_LAZY static Groups draw_groups(std::vector<int> members, Index size, Random& random) {
+    Groups groups(std::min(size, std::ssize(members) / 2), kGroups);
+    const Index per_shuffle = std::ssize(members) / groups.rows();
+    for (Index g = 0; g < kGroups; ++g) {
+      if (g % per_shuffle == 0) random.shuffle(members);
+      std::copy_n(&members[g % per_shuffle * groups.rows()], groups.rows(), &groups(0, g));
+    }
+    return groups;
+  }
+
+  /// The distance to the nearest member of group g.
+  UNNORM_LAZY static Column<float> nearest(const Block<float>& squares, const Groups& groups,
+                                           Index g) {
+    Column<float> least = Column<float>::Constant(kInfinity<float>);
+    for (const int member : groups.col(g)) least = least.min(squares.col(member).array());
+    return least.max(0.0F).sqrt();
+  }
+
+  UNNORM_LAZY static Column<double> mean_nearest(const Block<float>& squares,
+                                                 const Groups& groups) {
+    Column<double> sum = Column<double>::Zero();
+    for (Index g = 0; g < kGroups; ++g) sum += nearest(squares, groups, g).template cast<double>();
+    return sum / kGroups;
+  }
+
+  /// A quantile of that distance over the groups of all rows.
+  UNNORM_LAZY Column<double> nearest_quantile(const Block<float>& squares, double level) const {
+    Block<float> found(kBlockRows, kGroups);
+    for (Index g = 0; g < kGroups; ++g) found.col(g) = nearest(squares, everyone_, g);
+    Column<double> result;
+    for (Index i = 0; i < kBlockRows; ++i) {
+      result[i] = quantile<float>({found.row(i).begin(), found.row(i).end()}, level);
+    }
+    return result;
+  }
+
+  UNNORM_LAZY Column<double> capped(const Block<float>& squares) const {
+    return mean_nearest(squares, inliers_)
+        .min(kMaxTrimmingFactor * mean_nearest(squares, everyone_));
+  }
+
+  /// |z − r|² = |z|² + |r|² − 2 z·r, with a column for each reference row r.
+  UNNORM_LAZY void squared_distances(const Block<double>& z, Block<float>& squares) const {
+    const Block<float> points = z.cast<float>();
+    Column<float> norms = Column<float>::Zero();
+    for (Index j = 0; j < z.cols(); ++j) norms += points.col(j).array().square();
+    multiply(points, references_, squares);
+    for (Index r = 0; r < squares.cols(); ++r) {
+      squares.col(r).array() = norms + squared_norms_[r] - 2 * squares.col(r).array();
+    }
+  }
+
+  RowMajorMatrix<float> references_;
+  Eigen::VectorXf squared_norms_;
+  Groups everyone_;
+  Groups inliers_;
+};
+
+}  // namespace unnorm::detail
