@@ -1,6 +1,6 @@
 // How close default fits come to maximum likelihood, how often their intervals cover the truth, and
-// what NCIC chooses. Usage: inference [SETS [STUDY]], where STUDY is a model's name, edges or
-// mixture.
+// what NCIC chooses. Usage: inference [SETS [STUDY]], where STUDY is a model's name, designs,
+// edges or mixture.
 
 #include <array>
 #include <cstdio>
@@ -36,6 +36,15 @@ void run(int sets, const std::string& only) {
     print_accuracy(
         simulation.name, "uniform, ν = 1",
         test::accuracy(simulation, sets, kRows, {.noise_ratio = 1, .threads = 1}, uniform));
+  }
+  if (wanted("designs")) {
+    bench::print_header({"design", "rows", "coverage of θ, %"});
+    for (const unnorm::Index rows : {500, 2000}) {
+      const double weighted = test::weighted_coverage(5 * sets / 2, rows, 1);
+      const double grouped = test::grouped_coverage(5 * sets / 2, rows, 100);
+      bench::print_row({"sampling weights", std::to_string(rows), fixed(100 * weighted, 1)});
+      bench::print_row({"groups of 100", std::to_string(rows), fixed(100 * grouped, 1)});
+    }
   }
   if (wanted("edges")) {
     bench::print_header({"s", "edge (1, 2)", "(1, 3)", "(2, 3)"});

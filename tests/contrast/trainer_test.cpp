@@ -52,17 +52,19 @@ TEST_CASE(
 TEST_CASE("A callback's rows arrive in order, whatever the size of its batches") {
   constexpr Index kRows = 41'000;
   const Index size = GENERATE(7, 5000, 50'000);
+  Eigen::VectorXf all(kRows);
+  Random(0).fill_normal(all);
   Index given = 0;
-  const RowSource source = [&](Index) {
-    Eigen::MatrixXf rows(std::min(size, kRows - given), 1);
-    for (Index i = 0; i < rows.rows(); ++i) rows(i, 0) = static_cast<float>(given++);
-    return rows;
+  const RowSource source = [&](Index) -> Eigen::MatrixXf {
+    const Index count = std::min(size, kRows - given);
+    return all.segment(std::exchange(given, given + count), count);
   };
+  const Eigen::VectorXd X = all.cast<double>();
   detail::RowStream stream(detail::Check("test"), source, 1, {.held_out_rows = 10});
-  CHECK(stream.held_out() == Eigen::VectorXd::LinSpaced(10, 0, 9));
-  CHECK(stream.peek(20) == Eigen::VectorXd::LinSpaced(20, 10, 29));
-  CHECK(stream.next(kRows - 20) == Eigen::VectorXd::LinSpaced(kRows - 20, 10, kRows - 11));
-  CHECK(stream.next(30) == Eigen::VectorXd::LinSpaced(10, kRows - 10, kRows - 1));
+  CHECK(stream.held_out() == X.head(10));
+  CHECK(stream.peek(20) == X.segment(10, 20));
+  CHECK(stream.next(kRows - 20) == X.segment(10, kRows - 20));
+  CHECK(stream.next(30) == X.tail(10));
   CHECK(stream.next(30).rows() == 0);
 }
 

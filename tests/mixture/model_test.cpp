@@ -101,6 +101,20 @@ TEST_CASE("Unlike components start on the clusters that suit them, in either ord
   CHECK(largest_gap(model.component_parameters(start, 1 - at), Eigen::Vector2d(-6, 0)) < 0.5);
 }
 
+TEST_CASE("A mixture finds its start although one cluster lies on a line") {
+  Random random(5);
+  Eigen::MatrixXd X(600, 2);
+  random.fill_normal(X);
+  X.col(1).head(300) = X.col(0).head(300);
+  X.topRows(300).array() += 20;
+  const auto blob = autodiff_model(
+      2, 2, [](const auto& theta, const auto& x) { return -(x - theta).squaredNorm() / 2; });
+  const Eigen::VectorXd start = MixtureModel(blob, 2).start(X);
+  // Each centre is a mean of 300 rows, whose standard error is 0.06.
+  CHECK(std::abs(std::max(start[0], start[2]) - 20) < 0.5);
+  CHECK(std::abs(std::min(start[0], start[2])) < 0.5);
+}
+
 TEST_CASE("A mixture refuses components that do not fit together") {
   CHECK_THROWS_WITH(MixtureModel<>({Gamma{}, GaussianModel<>(2)}),
                     ContainsText("dimension of a component is 2"));

@@ -57,6 +57,12 @@ inline double draw_by_rejection(Random& random, double lower, double upper,
   }
 }
 
+/// A von Mises angle about 0, in [−π, π).
+inline double draw_von_mises(Random& random, double concentration) {
+  return draw_by_rejection(random, -std::numbers::pi, std::numbers::pi,
+                           [&](double x) { return concentration * (std::cos(x) - 1); });
+}
+
 /// The integral of a fitted density of one variable, by the midpoint rule.
 inline double integral(const NceFit<AutodiffModel<double>>& fit, double lower, double upper,
                        Index cells = 20'000) {

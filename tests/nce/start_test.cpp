@@ -13,7 +13,8 @@ TEST_CASE("locations and scales are known by their symmetries", "[nce]") {
   Block<double> data(kBlockRows, 3);
   Random(0).fill_normal(data);
   for (Index i = 0; i < kBlockRows; ++i) data.row(i) << 1e9 + data(i, 0), 1e-6 * data(i, 1), 50;
-  const detail::Anchors anchors = detail::AnchorFinder<double>(model, data, kBlockRows).find();
+  const detail::Anchors anchors =
+      detail::AnchorFinder<double>(model, detail::copy_points<double>(data, 1)).find();
   CHECK(anchors[0].value_or(0) == Approx(1e9).margin(0.3).epsilon(0));
   CHECK(anchors[1].value_or(0) == Approx(1).margin(0.3));
   CHECK(anchors[2].value_or(1) == Approx(0).margin(3e-7));

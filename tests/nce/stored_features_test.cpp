@@ -17,7 +17,7 @@ TEST_CASE("Stored features give the same loss and gradient, with no further call
         ++calls;
         return std::array{std::log(std::floor(x[0] + 1)), -x[0]};  // −∞ on [−1, 0), NaN below
       }).with_base([](const auto& x) { return x[0] >= -1 ? std::sin(x[0]) : -kInfinity<>; });
-  static_assert(detail::HasFeatures<decltype(model)>);
+  REQUIRE(AnyModel(model).has_costly_features());
   const Eigen::MatrixXd X = normal_matrix(700, 1, 1).cwiseAbs();
   const NceObjective plain(model, X, GaussianNoise<double>::fit(X), NceOptions{.noise_ratio = 3});
   const auto stored = detail::with_stored_features(plain);

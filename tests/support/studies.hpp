@@ -51,6 +51,49 @@ inline Accuracy accuracy(const Simulation& simulation, int sets, Index rows,
   return {ThetaAndC(covered), ThetaAndC(errors.cwiseQuotient(least_errors))};
 }
 
+/// The coverage of the rate 1 of an exponential, whose draws were kept with probability exp(−x / 2)
+/// and are weighted by its inverse, times `scale`.
+inline double weighted_coverage(int sets, Index rows, double scale) {
+  const auto model = autodiff_model(1, 1, [](auto& t, auto& x) {
+                       return -t[0] * x[0];
+                     }).with_support(ProductSet(1, Domain::reals(0)));
+  double covered = 0;
+  for (int set = 0; set < sets; ++set) {
+    Random random(set, "weighted");
+    Eigen::VectorXd x(rows);
+    for (double& value : x) value = random.exponential() / 1.5;
+    const Eigen::VectorXd weights = scale * (x / 2).array().exp();
+    const auto fit = fit_nce(
+        model, x, {.noise_ratio = 10, .seed = random.bits(), .threads = 1, .weights = weights});
+    const Eigen::MatrixXd ends = infer(fit, x, {.sampling_weights = true}).intervals();
+    covered += ends(0, 0) < 1 && 1 < ends(0, 1) ? 1 : 0;
+  }
+  return covered / sets;
+}
+
+/// The coverage of the mean 0 and the deviation 1 of an AR(1) series with ρ = 0.9, whose rows are
+/// grouped in stretches of this length.
+inline double grouped_coverage(int sets, Index rows, Index stretch) {
+  const auto model =
+      autodiff_model(1, 2, [](auto& t, auto& x) { return -square((x[0] - t[0]) / t[1]) / 2; });
+  double covered = 0;
+  for (int set = 0; set < sets; ++set) {
+    Random random(set, "series");
+    Eigen::VectorXd x(rows);
+    Eigen::VectorXd groups(rows);
+    for (Index i = 0; i < rows; ++i) {
+      x[i] = i == 0 ? random.normal() : 0.9 * x[i - 1] + std::sqrt(1 - 0.81) * random.normal();
+      groups[i] = std::floor(static_cast<double>(i) / static_cast<double>(stretch));
+    }
+    const auto fit = fit_nce(
+        model, x,
+        {.noise_ratio = 4, .seed = random.bits(), .threads = 1, .start = Eigen::Vector2d(0, 1)});
+    const Eigen::MatrixXd ends = infer(fit, x, {.groups = groups}).intervals();
+    for (const int i : {0, 1}) covered += ends(i, 0) < i && i < ends(i, 1) ? 0.5 : 0;
+  }
+  return covered / sets;
+}
+
 /// Draws of a Gaussian with mean 0 and precision [1 s 0; s 1 .55; 0 .55 1], where all are positive.
 inline Eigen::MatrixXd truncated_chain(double s, Index rows, std::uint64_t seed) {
   Random random(seed, "truncated chain");

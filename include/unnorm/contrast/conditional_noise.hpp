@@ -6,10 +6,11 @@
 #include <string>
 #include <utility>
 
-#include "unnorm/contrast/paired_contrast.hpp"
-#include "unnorm/contrast/perturber.hpp"
+#include "unnorm/contrast/paired_objective.hpp"
 #include "unnorm/contrast/step_shape.hpp"
+#include "unnorm/contrast/tempering.hpp"
 #include "unnorm/nce/default_support.hpp"
+#include "unnorm/nce/limits.hpp"
 
 namespace unnorm {
 
@@ -37,12 +38,13 @@ namespace detail {
 
 /// Steps of the caller's scale, or else shaped like the data and sized by the model. Short steps
 /// show how wide a ridge is. Only long ones show how the density changes along it, or between
-/// modes.
+/// modes. If the ridge is so thin that those miss it, one step of each row follows it instead.
+template <Real Scalar>
 class ConditionalNoise {
  public:
   /// `rows` stand for the data, which has this machine epsilon. `given` may be null.
-  UNNORM_LAZY ConditionalNoise(const Check& check, const Eigen::MatrixXd& rows, double epsilon,
-                               const Support& support, const NoiseScale* given)
+  ConditionalNoise(const Check& check, const Eigen::MatrixXd& rows, double epsilon,
+                   const Support& support, const NoiseScale* given)
       : check_(check),
         given_(given != nullptr),
         perturber_(shape(rows, epsilon, support, given), support) {
@@ -56,16 +58,25 @@ class ConditionalNoise {
   }
 
   /// The rows of X with K noise points each.
-  template <Real Scalar>
   Batch<Scalar> pairs(const DataView& X, const Eigen::VectorXd& weights, Index per_point,
                       std::uint64_t seed, int threads) const {
     const StepSizes sizes{size_, given_ ? size_ : std::max(size_, 1.5)};
-    return perturber_.pairs<Scalar>(check_, X, weights, per_point, sizes, seed, threads);
+    Batch<Scalar> batch =
+        perturber_.pairs<Scalar>(check_, X, weights, per_point, sizes, seed, threads);
+    if (!first_fit_) return batch;
+    parallel_for(X.blocks(), threads, [&](Index b, int) {
+      Probe<Scalar> probe = *first_fit_;
+      Random random(seed, "tempering", b);
+      Block<double> y = batch.data.points[b].template cast<double>();
+      const Column<double> log_noise = tempered_transition(perturber_, probe, size_, y, random);
+      batch.noise.log_noise[b * per_point] = log_noise.cast<Scalar>();
+      batch.noise.points[b * per_point] = y.cast<Scalar>();
+    });
+    return batch;
   }
 
   /// Sizes the short steps so that their loss on these rows is about 0.5, which is far from both
   /// ln 2 (too hard) and 0 (too easy). Returns whether that changed them much.
-  template <Real Scalar>
   bool adapt(PairedContrast<Scalar>& contrast, const Eigen::MatrixXd& rows,
              const Eigen::VectorXd& parameters) {
     constexpr double kFactor = 1.4;
@@ -86,17 +97,49 @@ class ConditionalNoise {
     return std::abs(std::log(size_ / before)) > 1.5 * std::log(kFactor);
   }
 
+  /// Adds the steps that follow a thin ridge, if without them some combination of parameters gets
+  /// under a hundredth of its Fisher information F from the loss, whose Hessian is H. The trace of
+  /// H⁻¹F shows that, and sums of gradients over the rows with random signs estimate it.
+  void follow_ridge(const PairedObjective<Scalar>& pilot, const Eigen::VectorXd& parameters,
+                    const Limits& limits) {
+    constexpr double kThin = 0.05;  // of the data's spread; long steps land on a thicker ridge
+    constexpr int kProbes = 8;
+    if (given_ || size_ > kThin) return;
+    const Index count = pilot.size() - 1;
+    const Vector<Scalar> theta = parameters.head(count).cast<Scalar>();
+    const Block<Scalar> points = typical_points(pilot.points(Side::data)).template cast<Scalar>();
+    const Preconditioner inverse = sketch_curvature(pilot, parameters, 0, limits.l2);
+    const Mask free = limits.free_at(parameters);
+    typename AnyModel<Scalar>::Workspace workspace;
+    Column<Scalar> signs;
+    pilot.model().log_density(theta, points, signs, workspace);
+    double trace = 0;
+    for (int probe = 0; probe < kProbes; ++probe) {
+      Random(0, "information", probe).fill_normal(signs);
+      signs -= signs.mean();
+      Vector<Scalar> sum = Vector<Scalar>::Zero(count);
+      pilot.model().add_gradient(theta, points, signs, sum, workspace);
+      Eigen::VectorXd score = Eigen::VectorXd::Zero(count + 1);
+      for (Index i = 0; i < count; ++i) score[i] = free[i] ? sum[i] : 0;
+      trace += score.dot(inverse(score, free)) / (kProbes * kBlockRows);
+    }
+    // Parameters across the ridge keep a tenth of their information or more.
+    if (trace > 100 + 10 * static_cast<double>(count))
+      first_fit_.emplace(pilot.model(), parameters);
+  }
+
   /// The standard deviation of the short steps in each column.
-  UNNORM_LAZY Eigen::VectorXd scale() const { return size_ * perturber_.deviations(); }
+  Eigen::VectorXd scale() const { return size_ * perturber_.deviations(); }
 
   std::string name() const {
     return given_ ? "steps of the given scale"
-                  : text("steps from ", size_, " of the data's spread");
+                  : text("steps from ", size_, " of the data's spread",
+                         first_fit_ ? ", and along the ridge" : "");
   }
 
  private:
-  UNNORM_LAZY Eigen::MatrixXd shape(const Eigen::MatrixXd& rows, double epsilon,
-                                    const Support& support, const NoiseScale* given) const {
+  Eigen::MatrixXd shape(const Eigen::MatrixXd& rows, double epsilon, const Support& support,
+                        const NoiseScale* given) const {
     if (given == nullptr) {
       check_has_volume(check_, rows, epsilon, support);
       return step_shape(rows, support);
@@ -113,6 +156,7 @@ class ConditionalNoise {
   Perturber perturber_;
   double finest_ = 1e-15;
   double size_ = 1;
+  std::optional<Probe<Scalar>> first_fit_;
 };
 
 }  // namespace detail

@@ -43,7 +43,7 @@ class ConditionalRun {
     Minimum rough = settle_scale();
     const PairedObjective<Scalar> objective(
         search_.contrast(),
-        noise_.pairs<Scalar>(X_, options_.weights, per_point_, options_.seed, options_.threads));
+        noise_.pairs(X_, options_.weights, per_point_, options_.seed, options_.threads));
     const Minimum minimum = search_.finish(objective, std::move(rough), guide);
     search_.judge(objective, minimum, 0);
     return {search_.contrast().model(),
@@ -52,7 +52,7 @@ class ConditionalRun {
   }
 
   /// The noise, at the scale that `run` settled on.
-  const ConditionalNoise& noise() const { return noise_; }
+  const ConditionalNoise<Scalar>& noise() const { return noise_; }
 
  private:
   Support checked_support(const AnyModel<Scalar>& model) const {
@@ -64,7 +64,7 @@ class ConditionalRun {
   PairedObjective<Scalar> pilot() {
     const Index per_point = 8 * std::clamp<Index>(kPilotRows / search_.rows().rows(), 1, 8);
     return {search_.contrast(),
-            noise_.pairs<Scalar>(search_.rows(), {}, per_point, ~options_.seed, options_.threads)};
+            noise_.pairs(search_.rows(), {}, per_point, ~options_.seed, options_.threads)};
   }
 
   /// Fits a few rows and resizes the steps by turns, until they suit the fit.
@@ -76,7 +76,7 @@ class ConditionalRun {
     const auto larger = [&] {
       return PairedObjective<Scalar>(
           search_.contrast(),
-          noise_.pairs<Scalar>(X_, options_.weights, 4, ~options_.seed, options_.threads));
+          noise_.pairs(X_, options_.weights, 4, ~options_.seed, options_.threads));
     };
     Minimum found;
     for (int round = 0; round < kMostRounds; ++round) {
@@ -84,7 +84,9 @@ class ConditionalRun {
       const bool warm = round > 0 && is_finite(objective.loss(found.x));
       found = search_.explore(objective, warm ? std::vector{found.x} : search_.starts());
       if (found.summary.status == Status::cancelled || options_.max_iterations == 0) break;
-      if (!noise_.adapt(search_.contrast(), search_.rows(), found.x)) break;
+      if (noise_.adapt(search_.contrast(), search_.rows(), found.x)) continue;
+      noise_.follow_ridge(objective, found.x, search_.limits());
+      break;
     }
     return found;
   }
@@ -97,7 +99,7 @@ class ConditionalRun {
   Support support_;
   Index per_point_;
   PairedSearch<Scalar> search_;
-  ConditionalNoise noise_;
+  ConditionalNoise<Scalar> noise_;
 };
 
 template <Model M>

@@ -22,13 +22,6 @@ struct Method {
   std::function<void(const Eigen::VectorXd&)> adapt = [](const Eigen::VectorXd&) {};
 };
 
-/// Whether a model says that its parameters all have a scale of 1, and that many θ fit as well.
-template <Model M>
-bool is_network([[maybe_unused]] const M& model) {
-  if constexpr (requires { model.is_network(); }) return model.is_network();
-  return false;
-}
-
 /// Refuses a row at which the noise has no density, before any is shuffled.
 template <Real Scalar>
 void check_covers(const Check& check, std::string_view name, const AnyNoise<Scalar>& noise,

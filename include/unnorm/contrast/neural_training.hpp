@@ -49,9 +49,9 @@ class NeuralTraining {
                                      before.iterations, steps);
     adam.patience = 5;
     const Index noise_rows = noise_count(Check("fit_neural_density"), options_.noise_ratio,
-                                         options_.batch_size, fit_.mean.size());
+                                         stream_.batch_size(), fit_.mean.size());
     const auto next = [&](std::uint64_t seed) {
-      return batch(stream_.next(options_.batch_size), noise_rows, seed);
+      return batch(stream_.next(stream_.batch_size()), noise_rows, seed);
     };
     const Batch<Scalar> held_out = batch(stream_.held_out(), kHeldOutNoise, seeds_.bits());
     const Minimum minimum =

@@ -46,11 +46,12 @@ class PairedContrast {
 
   /// Rows F with FᵀF near the Hessian. As in `sketch_gradients`, each is a sum of ±√error · ∇z.
   Eigen::MatrixXd sketch(const Batch<Scalar>& batch, const Eigen::VectorXd& parameters,
-                         std::uint64_t seed) {
+                         std::uint64_t seed, Index wanted = 0) {
     theta_ = parameters.head(model_.parameter_count()).template cast<Scalar>();
     const Index count = theta_.size();
     const Index blocks = batch.data.blocks();
-    Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(sketch_count(count + 1), count + 1);
+    Eigen::MatrixXd rows =
+        Eigen::MatrixXd::Zero(wanted > 0 ? wanted : sketch_count(count + 1), count + 1);
     const Index parts = std::min(blocks, rows.rows());
     const auto add_part = [&](Index part, int thread, Totals& data_squares) {
       const Index first = rows.rows() * part / parts;

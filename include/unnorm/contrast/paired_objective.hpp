@@ -30,12 +30,14 @@ class PairedObjective {
     return (*contrast_)(batch_, parameters, nullptr);
   }
 
-  Eigen::MatrixXd sketch(const Eigen::VectorXd& parameters, std::uint64_t seed) const {
-    return contrast_->sketch(batch_, parameters, seed);
+  Eigen::MatrixXd sketch(const Eigen::VectorXd& parameters, std::uint64_t seed,
+                         Index wanted = 0) const {
+    return contrast_->sketch(batch_, parameters, seed, wanted);
   }
 
   Index size() const { return model().parameter_count() + 1; }
   const AnyModel<Scalar>& model() const { return contrast_->model(); }
+  int threads() const { return contrast_->threads(); }
   const Batch<Scalar>& batch() const { return batch_; }
   const PointSet<Scalar>& points(Side side) const {
     return side == Side::data ? batch_.data : batch_.noise;
@@ -48,16 +50,17 @@ class PairedObjective {
 
 template <Real Scalar>
 Eigen::MatrixXd sketch_gradients(const PairedObjective<Scalar>& objective,
-                                 const Eigen::VectorXd& parameters, std::uint64_t seed) {
-  return objective.sketch(parameters, seed);
+                                 const Eigen::VectorXd& parameters, std::uint64_t seed,
+                                 Index wanted = 0) {
+  return objective.sketch(parameters, seed, wanted);
 }
 
 template <Real Scalar>
 Preconditioner sketch_curvature(const PairedObjective<Scalar>& objective,
                                 const Eigen::VectorXd& parameters, std::uint64_t seed,
-                                const Eigen::VectorXd& l2) {
-  if (objective.size() > kMaxWindowed) {
-    return sketch_curvature<Scalar, PairedObjective>(objective, parameters, seed, l2);
+                                const Eigen::VectorXd& l2, Index sketches = 0) {
+  if (objective.size() > kMaxWindowed || sketches > 0) {
+    return sketch_curvature<Scalar, PairedObjective>(objective, parameters, seed, l2, sketches);
   }
   return windowed_inverse<Scalar>(objective.sketch(parameters, seed), l2,
                                   objective.model().is_linear());

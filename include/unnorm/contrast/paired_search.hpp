@@ -47,6 +47,7 @@ class PairedSearch {
   /// A few rows that stand for X.
   const Eigen::MatrixXd& rows() const { return rows_; }
   PairedContrast<Scalar>& contrast() { return contrast_; }
+  const Limits& limits() const { return limits_; }
 
   /// Finds starts at which the objective is finite. A paired loss has wide plateaus, where the
   /// model is flat on the scale of the noise. So guesses come from plain NCE, which sees the whole
@@ -92,10 +93,16 @@ class PairedSearch {
 
   /// Throws FitError unless the optimum means something. The columns before `first` are covariates.
   void judge(const PairedObjective<Scalar>& objective, const Minimum& minimum, Index first) const {
-    const Status status = minimum.summary.status;
-    const bool cut_short =
-        status == Status::iteration_limit && options_.max_iterations < NceOptions{}.max_iterations;
-    if (status == Status::cancelled || cut_short) return;
+    if (minimum.summary.status == Status::cancelled) return;
+    naming_wild_values(X_, options_.weights, [&] { check_optimum(objective, minimum, first); });
+  }
+
+ private:
+  using Solver = NceSolver<Scalar, PairedObjective<Scalar>>;
+
+  void check_optimum(const PairedObjective<Scalar>& objective, const Minimum& minimum,
+                     Index first) const {
+    check_resolved(check_, objective, rows_, starts_.front());
     // One pair in the wrong order costs more than this.
     const double sum = minimum.summary.loss * objective.points(Side::data).total_weight;
     if (sum * static_cast<double>(noise_per_point(objective.batch())) < std::numbers::ln2) {
@@ -103,7 +110,11 @@ class PairedSearch {
                   "noise, so the loss has no finite optimum; give more rows, fewer parameters, a ",
                   "penalty, or noise that is nearer to the data");
     }
-    check_integrates(check_, contrast_.model(), rows_, minimum.x, first);
+    if (minimum.summary.finished()) {
+      check_differentiable(check_, objective, limits_, minimum.x, first);
+      // Neither loss needs Z, but both take the data to follow φ wherever their noise falls.
+      check_integrates(check_, contrast_.model(), minimum.x, objective.points(Side::data), first);
+    }
     check_finite_optimum(check_, objective, limits_, starts_.front(), minimum.x);
     const Eigen::VectorXd theta = minimum.x.head(objective.size() - 1);
     const double size = log_density(contrast_.model(), theta, rows_, 1).cwiseAbs().mean();
@@ -112,9 +123,6 @@ class PairedSearch {
                   "centre the data, or drop parameters that have no effect");
     }
   }
-
- private:
-  using Solver = NceSolver<Scalar, PairedObjective<Scalar>>;
 
   static NceOptions with_idle_constant(NceOptions options) {
     options.log_partition = 0;
@@ -137,9 +145,7 @@ class PairedSearch {
   }
 
   void search(const PairedObjective<Scalar>& objective, NceObjective<Scalar> guide) {
-    Limits with_constant = limits_;
-    with_constant.lower.tail(1).setConstant(-kInfinity<>);
-    with_constant.upper.tail(1).setConstant(kInfinity<>);
+    const Limits with_constant = limits_.with_free_constant();
     const auto guesses = starting_points(guide, {}, with_constant, options_);
     if (guesses.empty()) return;
     for (const Eigen::VectorXd& guess : guesses) offer(objective, guess);

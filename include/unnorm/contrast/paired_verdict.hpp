@@ -8,22 +8,22 @@
 
 namespace unnorm::detail {
 
-/// Throws unless φ has a finite integral over the columns from `first` on. Neither loss needs Z,
-/// but both take the data to follow φ wherever their noise falls.
+/// Throws FitError if a column is so far from 0, beside its spread, that rounding hides the
+/// difference between its term in a linear model and another one, such as an intercept.
 template <Real Scalar>
-void check_integrates(const Check& check, const AnyModel<Scalar>& model, const DataView& rows,
-                      const Eigen::VectorXd& parameters, Index first = 0) {
-  std::vector<Domain> domains = domains_of(model.support());
-  if (domains.empty()) return;
-  const Support own = ProductSet(std::vector(domains.begin() + first, domains.end()));
-  std::fill_n(domains.begin(), first, Domain{-1e307, 1e307});  // bounded, so not explored
-  const auto points = std::make_shared<const PointSet<Scalar>>(plain_points<Scalar>(rows));
-  TailExplorer<Scalar> tails(
-      NceObjective<Scalar>(DefinedPart(model, ProductSet(domains)), points, points, 1), parameters);
-  if (!tails.diverges_along_rays() && !tails.diverges_along_ridge()) return;
-  check.fail("the fitted φ does not integrate over ", describe(own), ", so it is no model of data ",
-             "there; declare the set that it lives on with with_support (a Box, a ProductSet or a ",
-             "Sphere), or make φ decay by another term or by bounds on θ");
+void check_resolved(const Check& check, const PairedObjective<Scalar>& objective,
+                    const Eigen::MatrixXd& rows, const Eigen::VectorXd& parameters) {
+  if (!objective.model().is_linear()) return;
+  const Moments found = moments(rows, 1);
+  const Eigen::VectorXd deviations = found.standard_deviations();
+  for (Index j = 0; j < rows.cols(); ++j) {
+    const double share = deviations[j] / std::abs(rows(0, j));
+    if (!(share > 0 && share < 8 * kPairedResolution<Scalar>)) continue;
+    if (!has_parallel_columns<Scalar>(objective.sketch(parameters, 0))) return;
+    check.fail("column ", j, " varies by only ", share,
+               " of its size, so its effect has no digits ", "left; centre the data",
+               std::same_as<Scalar, float> ? ", or use a model in double" : "");
+  }
 }
 
 /// `runaway_parameters` for any number of them: those whose points have all but ceased to count
@@ -62,8 +62,7 @@ void check_finite_optimum(const Check& check, const PairedObjective<Scalar>& obj
                           const Limits& limits, const Eigen::VectorXd& start,
                           const Eigen::VectorXd& end) {
   std::vector<Index> running = faded_parameters(objective, limits, start, end);
-  if (running.empty())
-    running = runaway_parameters(objective, limits, start, end, objective.loss(end));
+  if (running.empty()) running = runaway_parameters(objective, limits, start, end);
   if (running.empty()) return;
   check.fail("no finite optimum: the loss keeps falling as ",
              parameter_names(running, end.size() - 1), running.size() == 1 ? " runs" : " run",

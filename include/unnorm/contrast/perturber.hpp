@@ -49,19 +49,23 @@ class Perturber {
     return batch;
   }
 
- private:
+  /// A step for each row of a block.
   UNNORM_LAZY Block<double> draw_steps(StepSizes sizes, Random& random) const {
     Block<double> white(kBlockRows, root_.cols());
     random.fill_normal(white);
-    Column<double> place;
-    random.fill_uniform(place);
-    const double range = std::log(sizes.longest / sizes.shortest);
-    white.array().colwise() *= sizes.shortest * (range * (2 * place - 1).max(0.0)).exp();
+    white *= sizes.shortest;
+    if (sizes.longest > sizes.shortest) {
+      Column<double> place;
+      random.fill_uniform(place);
+      const double range = std::log(sizes.longest / sizes.shortest);
+      white.array().colwise() *= (range * (2 * place - 1).max(0.0)).exp();
+    }
     Block<double> steps;
     multiply(white, root_, steps);
     return steps;
   }
 
+  /// The points at which these steps from x end.
   UNNORM_LAZY Block<double> moved(const Block<double>& x, const Block<double>& steps) const {
     Block<double> y = x + steps;
     if (std::holds_alternative<Sphere>(support_)) {
@@ -74,6 +78,7 @@ class Perturber {
     return y;
   }
 
+ private:
   /// A step past one end of a bounded domain comes in at the other, which keeps the symmetry and
   /// wastes no point.
   UNNORM_LAZY static double moved(const Domain& domain, double x, double step) {

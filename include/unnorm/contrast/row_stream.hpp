@@ -7,6 +7,7 @@
 
 #include "unnorm/contrast/row_source.hpp"
 #include "unnorm/contrast/training_options.hpp"
+#include "unnorm/core/quantile.hpp"
 #include "unnorm/core/random.hpp"
 
 namespace unnorm::detail {
@@ -18,6 +19,9 @@ class RowStream {
   /// The rows that a callback is asked for before training.
   static constexpr Index kReadAhead = 40960;
 
+  /// A check of some consecutive rows.
+  using Requirement = std::function<void(const Check&, const DataView&)>;
+
   /// Checks the options and the rows, which must have this many columns; 0 allows any number.
   /// `keep_copies_together` puts all copies of a matrix's row on one side of the split, so that a
   /// flexible density gains nothing on the held-out rows by memorising the others.
@@ -27,8 +31,8 @@ class RowStream {
         source_(source),
         random_(options.seed, "batches"),
         matrix_(source.matrix()),
-        waiting_(0, columns) {
-    constexpr Index kEnough = 8192;
+        waiting_(0, columns),
+        batch_size_(options.batch_size) {
     check_options(check, options);
     Index count = options.held_out_rows > 0 ? options.held_out_rows : kEnough;
     if (!matrix_) refill(std::max(kReadAhead, count + 1));
@@ -47,14 +51,32 @@ class RowStream {
       held_out_ = X->gather<double>(std::span(order_).last(count));
       order_.resize(X->rows() - count);
       if (keep_copies_together) random_.shuffle(order_);
+      // A batch that holds each row many times over only adds noise points, and time.
+      batch_size_ = std::min(batch_size_, std::max<Index>(std::ssize(order_), 4096));
       return;
     }
+    first_rows_ = waiting_;
+    check_order(waiting_);
     held_out_ = next(count);
   }
   RowStream(const RowStream&) = delete;  // it may hold a view of its own rows
   RowStream& operator=(const RowStream&) = delete;
 
   const Eigen::MatrixXd& held_out() const { return held_out_; }
+
+  /// All the rows of a matrix, or those of a callback that were read ahead, in the caller's order.
+  DataView seen() const { return matrix_ ? *matrix_ : DataView(first_rows_); }
+
+  /// Applies a check to the rows of a callback, both those that are waiting and all later ones.
+  void require(Requirement requirement) {
+    if (matrix_) return;
+    requirement(check_, first_rows_);
+    requirement(check_.from_row(received_ - waiting_.rows()), waiting_);
+    requirement_ = std::move(requirement);
+  }
+
+  /// The number of rows for a training step.
+  Index batch_size() const { return batch_size_; }
 
   /// The next `count` rows: fewer only once a callback has ended.
   Eigen::MatrixXd next(Index count) {
@@ -84,6 +106,41 @@ class RowStream {
   }
 
  private:
+  static constexpr Index kEnough = 8192;  // rows to hold out
+
+  /// Throws if the rows of a callback drift, as sorted ones do: training would follow the latest.
+  /// In each run of kEnough rows, the shares below the quartiles of the first rows are compared
+  /// with theirs. For independent rows the difference has a deviation below 0.008.
+  void check_order(const Eigen::MatrixXd& rows) {
+    constexpr double kMostDrift = 0.15;  // which leaves room for the correlation of a Markov chain
+    const Index d = rows.cols();
+    if (quartiles_.size() == 0) {
+      quartiles_.resize(3, d);
+      below_.setZero(3, d);
+      for (Index k = 0; k < 3 * d; ++k) {
+        const double* column = &rows(0, k / 3);
+        quartiles_(k) = quantile(std::vector(column, column + kEnough), 0.25 * double(k % 3 + 1));
+      }
+    }
+    for (Index first = 0, size = 0; first < rows.rows(); first += size) {
+      size = std::min(rows.rows() - first, kEnough - counted_ % kEnough);
+      for (Index k = 0; k < 3 * d; ++k) {
+        below_(k) += static_cast<double>(
+            (rows.col(k / 3).segment(first, size).array() <= quartiles_(k)).count());
+      }
+      if ((counted_ += size) % kEnough != 0) break;
+      if (counted_ == kEnough) below_at_first_ = below_;
+      for (Index k = 0; k < 3 * d; ++k) {
+        if (std::abs(below_(k) - below_at_first_(k)) <= kMostDrift * kEnough) continue;
+        check_.fail("the callback's rows are not in random order: column ", k / 3, " is at most ",
+                    quartiles_(k), " in ", below_at_first_(k), " of the first ", kEnough,
+                    " rows, but in ", below_(k), " of as many from row ", counted_ - kEnough,
+                    "; shuffle them, or pass a matrix");
+      }
+      below_.setZero();
+    }
+  }
+
   /// The columns of a whole batch lie a multiple of 4 KiB apart, where the cache cannot hold a row.
   static Eigen::MatrixXd gather_in_pieces(const DataView& X, std::span<const Index> chosen) {
     constexpr Index kPiece = 16;
@@ -140,7 +197,10 @@ class RowStream {
       ended_ = part.rows() == 0;
       if (ended_) break;
       if (waiting_.cols() == 0) waiting_.resize(0, part.cols());
-      check_.data_to_fit(text("batch ", calls_++, " of the callback"), part, waiting_.cols());
+      const Check numbered = check_.from_row(std::exchange(received_, received_ + part.rows()));
+      numbered.data_to_fit("the callback's data", part, waiting_.cols());
+      if (requirement_) requirement_(numbered, part);
+      if (counted_ > 0) check_order(part);
       rows += part.rows();
       parts.push_back(std::move(part));
     }
@@ -160,7 +220,14 @@ class RowStream {
   std::vector<Index> order_;  // a matrix's training rows
   Eigen::MatrixXd waiting_;   // a callback's rows that are not used yet
   Index position_ = 0;        // in either of those
-  Index calls_ = 0;
+  Index batch_size_;
+  Index received_ = 0;
+  Eigen::MatrixXd first_rows_;
+  Requirement requirement_;
+  Eigen::MatrixXd quartiles_;  // of each column in the first rows
+  Eigen::MatrixXd below_;      // how many rows of the present run are at most those
+  Eigen::MatrixXd below_at_first_;
+  Index counted_ = 0;
   bool ended_ = false;
 };
 

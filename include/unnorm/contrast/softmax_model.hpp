@@ -57,6 +57,12 @@ class SoftmaxModel {
       X.load(b, x);
       multiply(x, all.leftCols(features_), shares);
       shares.rowwise() += all.col(features_).transpose();
+      for (Index i = 0; i < detail::rows_in_block(X.rows(), b) && !detail::all_finite(shares);
+           ++i) {
+        if (detail::all_finite(Eigen::VectorXd(shares.row(i)))) continue;
+        detail::Check("SoftmaxModel::probabilities")
+            .refuse("row ", b * kBlockRows + i, " of X is so large that its scores overflow");
+      }
       softmax(shares, unused);
       detail::store_block(shares, b, result);
     }

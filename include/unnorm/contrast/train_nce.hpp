@@ -23,18 +23,18 @@ NceObjective<Scalar> as_objective(const AnyModel<Scalar>& model, const Batch<Sca
 }
 
 template <Real Scalar>
-NceFit<AnyModel<Scalar>> train_nce(const AnyModel<Scalar>& own, bool network, const RowSource& X,
+NceFit<AnyModel<Scalar>> train_nce(const AnyModel<Scalar>& own, const RowSource& X,
                                    std::optional<AnyNoise<Scalar>> noise,
                                    const TrainingOptions& options) {
   const Check check("train_nce");
   const int threads = options.threads;
-  TrainingRun<Scalar> run(check, own, network, X, options);
+  TrainingRun<Scalar> run(check, own, X, options);
   const bool chosen = !noise;
   if (noise) check_noise_suits<Scalar>(check, *noise, own.support(), own.dimension());
   if (noise) check_covers(check, "X", *noise, run.widest_view(), threads);
   const Support support = chosen || is_declared(own.support()) ? run.support() : noise->support();
   const AnyModel<Scalar> model = DefinedPart(own, support);
-  const double ratio = options.noise_ratio > 0 ? options.noise_ratio : network ? 1 : 8;
+  const double ratio = options.noise_ratio > 0 ? options.noise_ratio : own.is_network() ? 1 : 8;
 
   run.fit_first_rows([&](const Eigen::MatrixXd& rows, NceOptions first) {
     first.noise_ratio = 8;
@@ -47,13 +47,16 @@ NceFit<AnyModel<Scalar>> train_nce(const AnyModel<Scalar>& own, bool network, co
     noise =
         noise_like(check, pilot_rows(run.rows(), {}, options.seed), X.epsilon(), support, threads);
 
+  run.require([&](const Check& part, const DataView& rows) {
+    check_inside(part, rows, {}, support);
+    check_covers(part, "X", *noise, rows, threads);
+  });
+
   LogisticContrast<Scalar> loss(WithConstant<Scalar>{model}, threads);
   const Method<Scalar> method{
       std::ref(loss),
       [&](const Eigen::MatrixXd& rows, std::uint64_t seed) {
-        if (!X.matrix()) check_inside(check, rows, {}, support);
         Batch<Scalar> batch{copy_points(rows, *noise, threads)};
-        check_noise_covers(check, "a batch", batch.data);
         const Index count = noise_count(check, ratio, batch.data.total_weight, rows.cols());
         batch.noise =
             SupportMask(support, batch.data)(draw_points(*noise, count, seed, "noise", threads));
@@ -69,16 +72,27 @@ NceFit<AnyModel<Scalar>> train_nce(const AnyModel<Scalar>& own, bool network, co
     all << theta, matching_constant(objective, theta);
     return all;
   });
-  if (found.summary.converged()) check_integrates(check, model, run.rows(), found.x);
-
   const Index count = model.parameter_count();
+  Normalizer normalizer{-found.x[count]};
+  if (found.summary.finished()) {
+    check_integrates(check, model, found.x, some.data);
+    normalizer = settle_normalizer(check, objective, found.x, chosen);
+  }
+  // Adam ends within about a standard error of the optimum, in each parameter.
+  const auto tolerance = static_cast<double>(count + 4);
   return {model,
           found.x.head(count),
-          -found.x[count],
-          {found.summary, noise->name(), ratio, objective.evaluate(found.x).overlap,
-           describe_support(objective, found.x), chosen},
+          normalizer.log_partition,
+          {found.summary,
+           noise->name(),
+           ratio,
+           objective.evaluate(found.x).overlap,
+           describe_support(objective, found.x),
+           chosen,
+           {},
+           normalizer.error},
           *noise,
-          {.noise_ratio = ratio, .seed = options.seed, .threads = threads},
+          {.noise_ratio = ratio, .seed = options.seed, .threads = threads, .tolerance = tolerance},
           support};
 }
 
@@ -86,8 +100,7 @@ template <Model M>
 NceFit<M> train_nce(const M& model, const RowSource& X,
                     std::optional<AnyNoise<typename M::Scalar>> noise,
                     const TrainingOptions& options) {
-  return with_model(
-      model, train_nce<typename M::Scalar>(model, is_network(model), X, std::move(noise), options));
+  return with_model(model, train_nce<typename M::Scalar>(model, X, std::move(noise), options));
 }
 
 }  // namespace detail

@@ -16,29 +16,33 @@ template <Real Scalar>
 Minimum train_paired(const Check& check, TrainingRun<Scalar>& run, PairedContrast<Scalar>& contrast,
                      Method<Scalar> method, Index first) {
   method.loss = std::ref(contrast);
-  method.sketch = std::bind_front(&PairedContrast<Scalar>::sketch, &contrast);
+  method.sketch = [&](const Batch<Scalar>& batch, const Eigen::VectorXd& x, std::uint64_t seed) {
+    return contrast.sketch(batch, x, seed);
+  };
   Minimum found = run.train(method, [](Eigen::VectorXd theta) {
     theta.conservativeResizeLike(Eigen::VectorXd::Zero(theta.size() + 1));
     return theta;
   });
   // No Z is claimed, and what a network does far from all data and noise has no bearing on its fit.
-  if (found.summary.converged() && !run.network()) {
-    check_integrates(check, contrast.model(), run.rows(), found.x, first);
+  if (found.summary.converged() && !contrast.model().is_network()) {
+    check_integrates(check, contrast.model(), found.x, plain_points<Scalar>(run.rows()), first);
   }
   found.x.conservativeResize(found.x.size() - 1);
   return found;
 }
 
 template <Real Scalar>
-UnnormalizedFit<AnyModel<Scalar>> train_conditional(const AnyModel<Scalar>& own, bool network,
-                                                    const RowSource& X, const NoiseScale* scale,
+UnnormalizedFit<AnyModel<Scalar>> train_conditional(const AnyModel<Scalar>& own, const RowSource& X,
+                                                    const NoiseScale* scale,
                                                     const TrainingOptions& options) {
   const Check check("train_conditional_nce");
-  const Index count = noise_per_point(check, options.noise_ratio, network ? 2 : 8);
-  TrainingRun<Scalar> run(check, own, network, X, options);
+  const Index count = noise_per_point(check, options.noise_ratio, own.is_network() ? 2 : 8);
+  TrainingRun<Scalar> run(check, own, X, options);
   const Support support = run.support();
   const AnyModel<Scalar> model = DefinedPart(own, support);
-  ConditionalNoise noise(check, run.rows(), X.epsilon(), support, scale);
+  run.require(
+      [&](const Check& part, const DataView& rows) { check_inside(part, rows, {}, support); });
+  ConditionalNoise<Scalar> noise(check, run.rows(), X.epsilon(), support, scale);
   run.fit_first_rows([&](const Eigen::MatrixXd& rows, NceOptions first) {
     first.noise_ratio = 8;
     const DataView view = rows;
@@ -50,8 +54,7 @@ UnnormalizedFit<AnyModel<Scalar>> train_conditional(const AnyModel<Scalar>& own,
   PairedContrast<Scalar> contrast(model, Pairing::conditional, options.threads);
   Method<Scalar> method;
   method.batch = [&](const Eigen::MatrixXd& rows, std::uint64_t seed) {
-    if (!X.matrix()) check_inside(check, rows, {}, support);
-    return noise.pairs<Scalar>(rows, {}, count, seed, options.threads);
+    return noise.pairs(rows, {}, count, seed, options.threads);
   };
   method.adapt = [&](const Eigen::VectorXd& x) { noise.adapt(contrast, run.rows(), x); };
   Minimum found = train_paired(check, run, contrast, std::move(method), 0);
@@ -59,20 +62,25 @@ UnnormalizedFit<AnyModel<Scalar>> train_conditional(const AnyModel<Scalar>& own,
 }
 
 template <Real Scalar>
-UnnormalizedFit<AnyModel<Scalar>> train_ranking(const AnyModel<Scalar>& own, bool network,
-                                                const RowSource& rows, Index responses,
-                                                const AnyNoise<Scalar>* noise,
+UnnormalizedFit<AnyModel<Scalar>> train_ranking(const AnyModel<Scalar>& own, const RowSource& rows,
+                                                Index responses, const AnyNoise<Scalar>* noise,
                                                 const TrainingOptions& options) {
   const Check check("train_ranking_nce");
   const int threads = options.threads;
-  const Index count = noise_per_point(check, options.noise_ratio, network ? 4 : kDefaultNegatives);
-  TrainingRun<Scalar> run(check, own, network, rows, options);
+  const Index count =
+      noise_per_point(check, options.noise_ratio, own.is_network() ? 4 : kDefaultNegatives);
+  TrainingRun<Scalar> run(check, own, rows, options);
   const DataView seen = run.widest_view();
   Negatives<Scalar> negatives(check, own.support(), seen, {}, rows.epsilon(), responses, noise,
                               threads);
   check_covers(check, "the responses", negatives.noise(),
                seen.middle_cols(negatives.first(), responses), threads);
   const Support support = negatives.row_support();
+  run.require([&](const Check& part, const DataView& some) {
+    check_inside(part, some, {}, support);
+    check_covers(part, "the responses", negatives.noise(),
+                 some.middle_cols(negatives.first(), responses), threads);
+  });
   run.fit_first_rows([&](const Eigen::MatrixXd& some, const NceOptions& first) {
     const auto fit = rank_rows(check, own, some, negatives, noise == nullptr, first);
     return Minimum{fit.parameters, fit.summary};
@@ -80,7 +88,6 @@ UnnormalizedFit<AnyModel<Scalar>> train_ranking(const AnyModel<Scalar>& own, boo
   PairedContrast<Scalar> contrast(DefinedPart(own, support), Pairing::ranking, threads);
   Method<Scalar> method;
   method.batch = [&](const Eigen::MatrixXd& some, std::uint64_t seed) {
-    if (!rows.matrix()) check_inside(check, some, {}, support);
     return negatives.pairs(some, {}, count, seed, threads);
   };
   Minimum found = train_paired(check, run, contrast, std::move(method), negatives.first());
@@ -94,8 +101,8 @@ UnnormalizedFit<AnyModel<Scalar>> train_ranking(const AnyModel<Scalar>& own, boo
 template <Model M>
 UnnormalizedFit<M> train_conditional_nce(const M& model, const RowSource& X,
                                          const TrainingOptions& options = {}) {
-  return detail::with_model(model, detail::train_conditional<typename M::Scalar>(
-                                       model, detail::is_network(model), X, nullptr, options));
+  return detail::with_model(
+      model, detail::train_conditional<typename M::Scalar>(model, X, nullptr, options));
 }
 
 /// The same with steps of the caller's scale.
@@ -103,8 +110,8 @@ template <Model M>
 UnnormalizedFit<M> train_conditional_nce(const M& model, const RowSource& X,
                                          const NoiseScale& scale,
                                          const TrainingOptions& options = {}) {
-  return detail::with_model(model, detail::train_conditional<typename M::Scalar>(
-                                       model, detail::is_network(model), X, &scale, options));
+  return detail::with_model(
+      model, detail::train_conditional<typename M::Scalar>(model, X, &scale, options));
 }
 
 /// `fit_ranking_nce` in mini-batches, for rows whose last `responses` columns are Y. The negatives
@@ -113,8 +120,7 @@ template <Model M>
 UnnormalizedFit<M> train_ranking_nce(const M& model, const RowSource& rows, Index responses,
                                      const TrainingOptions& options = {}) {
   return detail::with_model(
-      model, detail::train_ranking<typename M::Scalar>(model, detail::is_network(model), rows,
-                                                       responses, nullptr, options));
+      model, detail::train_ranking<typename M::Scalar>(model, rows, responses, nullptr, options));
 }
 
 /// The same with the caller's noise, whose dimension is the number of responses.
@@ -122,9 +128,8 @@ template <Model M>
 UnnormalizedFit<M> train_ranking_nce(const M& model, const RowSource& rows,
                                      const AnyNoise<typename M::Scalar>& noise,
                                      const TrainingOptions& options = {}) {
-  return detail::with_model(
-      model, detail::train_ranking<typename M::Scalar>(model, detail::is_network(model), rows,
-                                                       noise.dimension(), &noise, options));
+  return detail::with_model(model, detail::train_ranking<typename M::Scalar>(
+                                       model, rows, noise.dimension(), &noise, options));
 }
 
 /// The same for covariates and responses in two matrices, which are copied into one.

@@ -19,41 +19,34 @@ namespace unnorm::detail {
 template <Real Scalar>
 class TrainingRun {
  public:
-  TrainingRun(const Check& check, const AnyModel<Scalar>& model, bool network,
-              const RowSource& source, const TrainingOptions& options)
+  TrainingRun(const Check& check, const AnyModel<Scalar>& model, const RowSource& source,
+              const TrainingOptions& options)
       : check_(check),
         model_(model),
-        network_(network),
-        source_(source),
+        network_(model.is_network()),
         options_(options),
         stream_(check, source, model.dimension(), options),
         rows_(stream_.peek(kFirstRows)),
         start_(known_start(check, model, rows_, options.start)),
         seeds_(options.seed, "training") {
     check_support_size(check, model.support(), model.dimension());
-    check_inside(check, source.matrix().value_or(rows_), {}, model.support());
+    check_inside(check, stream_.seen(), {}, model.support());
   }
 
   /// Some training rows.
   const Eigen::MatrixXd& rows() const { return rows_; }
 
   /// As many rows as can be seen before training: all of a matrix.
-  DataView widest_view() {
-    if (source_.matrix()) return *source_.matrix();
-    if (seen_.size() > 0) return seen_;
-    const Eigen::MatrixXd ahead = stream_.peek(RowStream::kReadAhead - kFirstRows);
-    seen_.resize(ahead.rows() + stream_.held_out().rows(), ahead.cols());
-    seen_ << stream_.held_out(), ahead;
-    return seen_;
-  }
+  DataView widest_view() const { return stream_.seen(); }
+
+  /// Has each further part of a callback's rows pass this check, which knows their row numbers.
+  void require(RowStream::Requirement requirement) { stream_.require(std::move(requirement)); }
 
   /// The declared support, or the one that the data suggests.
   Support support() {
     return is_declared(model_.support()) ? model_.support()
                                          : default_support(model_, widest_view(), {});
   }
-
-  bool network() const { return network_; }
 
   /// A small model starts from a full-batch fit to a few rows, which also finds its noise, and
   /// refuses it if it has no optimum. `fit` returns θ, optionally followed by c. Others skip this.
@@ -136,7 +129,7 @@ class TrainingRun {
                   "under the model, give options.start at which it is");
     }
     const NextBatch<Scalar> next = [&](std::uint64_t seed) {
-      const Eigen::MatrixXd rows = stream_.next(options_.batch_size);
+      const Eigen::MatrixXd rows = stream_.next(stream_.batch_size());
       return rows.rows() > 0 ? method.batch(rows, seed) : Batch<Scalar>{};
     };
     const TrainingBasis basis = network_ ? TrainingBasis(start.size()) : basis_at(method, start);
@@ -178,11 +171,9 @@ class TrainingRun {
   SerialEigen serial_;
   const AnyModel<Scalar>& model_;
   bool network_;
-  const RowSource& source_;
   const TrainingOptions& options_;
   RowStream stream_;
   Eigen::MatrixXd rows_;
-  Eigen::MatrixXd seen_;
   Eigen::VectorXd start_;
   std::optional<Minimum> first_fit_;
   Random seeds_;

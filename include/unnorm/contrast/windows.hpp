@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "unnorm/core/types.hpp"
-#include "unnorm/optimize/orthogonal_basis.hpp"
+#include "unnorm/nce/curvature.hpp"
 
 namespace unnorm::detail {
 
@@ -33,18 +33,25 @@ inline std::vector<Window> windows(Index count) {
 
 /// How many sketches of the gradient show the curvature of so many parameters well enough.
 UNNORM_LAZY Index sketch_count(Index count) {
-  if (count <= GramPreconditioner<>::kMaxDenseSize) return 64 + 6 * count;
+  if (count <= kAlwaysDense) return dense_sketches(count);
   return count <= kMaxWindowed ? 6 * kWindowSize : 16;
 }
 
+/// What is left of a column of the sketch beside the others counts if it exceeds this share. A
+/// paired loss often has redundant parameters, whose rounding must stay below it.
+template <Real Scalar>
+inline constexpr double kPairedResolution = std::same_as<Scalar, float> ? 5e-6 : 1e-12;
+
 /// Whether two near neighbours among the columns are all but parallel, as those for the weight of a
 /// far-off feature and for its intercept are.
-UNNORM_LAZY bool has_parallel_columns(Eigen::MatrixXd rows) {
+template <Real Scalar>
+bool has_parallel_columns(Eigen::MatrixXd rows) {
+  constexpr double kGap = std::same_as<Scalar, float> ? 1e-3 : 1e-9;  // 100 or more dampings
   constexpr Index kReach = 64;
   for (Index j = 0; j < rows.cols(); ++j) {
     rows.col(j).stableNormalize();
     for (Index i = std::max<Index>(0, j - kReach); i < j; ++i) {
-      if (std::abs(rows.col(i).dot(rows.col(j))) > 1 - 1e-9) return true;
+      if (std::abs(rows.col(i).dot(rows.col(j))) > 1 - kGap) return true;
     }
   }
   return false;
@@ -58,18 +65,17 @@ Preconditioner window_inverse(const Eigen::MatrixXd& rows, const Eigen::VectorXd
   Eigen::MatrixXd own = Eigen::MatrixXd::Zero(rows.rows() + at.size, at.size);
   own.topRows(rows.rows()) = rows.middleCols(at.first, at.size);
   own.bottomRows(at.size).diagonal() = l2.segment(at.first, at.size).cwiseSqrt();
-  if (is_linear && !kFloat && has_parallel_columns(own)) {
-    // A paired loss often has redundant parameters, whose rounding must stay below this tolerance.
-    return OrthogonalPreconditioner(std::move(own), 1e-10);
+  if (is_linear && has_parallel_columns<Scalar>(own)) {
+    return OrthogonalPreconditioner(std::move(own), kPairedResolution<Scalar>);
   }
-  return GramPreconditioner<>(std::move(own), kFloat ? 1e-5 : 1e-12);
+  return GramPreconditioner(std::move(own), kFloat ? 1e-5 : 1e-12);
 }
 
 /// The same for all parameters: one window if they are few, or else the mean of each one's two.
 template <Real Scalar>
 Preconditioner windowed_inverse(const Eigen::MatrixXd& rows, const Eigen::VectorXd& l2,
                                 bool is_linear) {
-  if (rows.cols() <= GramPreconditioner<>::kMaxDenseSize) {
+  if (rows.cols() <= kAlwaysDense) {
     return window_inverse<Scalar>(rows, l2, {0, rows.cols()}, is_linear);
   }
   std::vector<std::pair<Window, Preconditioner>> parts;

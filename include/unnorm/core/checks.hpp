@@ -19,6 +19,16 @@ class Check {
 
   explicit Check(std::string_view function) : function_(function) {}
 
+  /// The same checks for a part of the caller's data that begins at this row.
+  Check from_row(Index first) const {
+    Check part = *this;
+    part.first_row_ = first;
+    return part;
+  }
+
+  /// The caller's number for a row of that part.
+  Index row(Index i) const { return first_row_ + i; }
+
   /// Throws std::invalid_argument with these words.
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... parts) const {
@@ -74,7 +84,8 @@ class Check {
       for (Index i = first; i < first + count; ++i) {
         for (Index j = 0; j < x.cols(); ++j) {
           if (is_finite(x(i, j))) continue;
-          refuse(argument, " is ", x(i, j), " at row ", i, ", column ", j, ", but must be finite");
+          refuse(argument, " is ", x(i, j), " at row ", row(i), ", column ", j,
+                 ", but must be finite");
         }
       }
     });
@@ -137,6 +148,7 @@ class Check {
   }
 
   std::string_view function_;
+  Index first_row_ = 0;
 };
 
 /// A copy of an argument that must be one row or one column.

@@ -125,6 +125,8 @@ class MixtureStart {
     const NceOptions rough{
         .noise_ratio = 5, .threads = 1, .max_iterations = 100, .tolerance = 1e-2};
     try {
+      check_has_volume(Check("fit_nce"), part, std::numeric_limits<Scalar>::epsilon(),
+                       ProductSet(part.cols(), Domain::reals()));
       return fit_nce(component, part, GaussianNoise<Scalar>::fit(part), rough);
     } catch (const FitError& error) {
       obstacle_ = text("Fitting a component to a part of X gave: ", error.what());

@@ -33,6 +33,10 @@ class AnyModel {
   Support support() const { return model_->support(); }
   /// Whether the model says that ln φ = a(x) + θ · b(x).
   bool is_linear() const { return model_->is_linear(); }
+  /// Whether the model says that its parameters all have a scale of 1, and that many θ fit as well.
+  bool is_network() const { return model_->is_network(); }
+  /// Whether the model is linear, with features that cost more to compute than to read from memory.
+  bool has_costly_features() const { return model_->has_costly_features(); }
 
   /// ln φ of each sample.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
@@ -71,6 +75,8 @@ class AnyModel {
     virtual Eigen::VectorXd start(const DataView&) const = 0;
     virtual Support support() const = 0;
     virtual bool is_linear() const = 0;
+    virtual bool is_network() const = 0;
+    virtual bool has_costly_features() const = 0;
     virtual void log_density(const Vector<S>&, const Block<S>&, Column<S>&, Workspace&) const = 0;
     virtual void add_gradient(const Vector<S>&, const Block<S>&, const Column<S>&, Vector<S>&,
                               Workspace&) const = 0;
@@ -97,6 +103,14 @@ class AnyModel {
 
     bool is_linear() const override {
       if constexpr (requires { model.is_linear(); }) return model.is_linear();
+      return false;
+    }
+    bool is_network() const override {
+      if constexpr (requires { model.is_network(); }) return model.is_network();
+      return false;
+    }
+    bool has_costly_features() const override {
+      if constexpr (requires { model.has_costly_features(); }) return model.has_costly_features();
       return false;
     }
 

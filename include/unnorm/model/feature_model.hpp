@@ -66,6 +66,9 @@ class FeatureModel {
   /// What `with_start` gave, or an empty vector.
   Eigen::VectorXd start(const DataView&) const { return start_; }
 
+  /// True: calling f for each sample costs far more than reading its result back.
+  bool has_costly_features() const { return true; }
+
   /// f of each sample in a row.
   void features(const Block<S>& x, Block<S>& out) const {
     out.setZero(kBlockRows, parameters_);

@@ -7,9 +7,10 @@
 #include <optional>
 #include <vector>
 
+#include "unnorm/core/quantile.hpp"
 #include "unnorm/core/random.hpp"
 #include "unnorm/nce/defined_part.hpp"
-#include "unnorm/nce/plausible_values.hpp"
+#include "unnorm/nce/point_set.hpp"
 
 namespace unnorm::detail {
 
@@ -20,18 +21,17 @@ using Anchors = std::vector<std::optional<double>>;
 template <Real Scalar>
 class AnchorFinder {
  public:
-  /// For data like the first `rows` of a block. The arguments must outlive this object.
-  AnchorFinder(const AnyModel<Scalar>& model, const Block<Scalar>& data, Index rows)
+  /// The model and the data must outlive this object.
+  AnchorFinder(const AnyModel<Scalar>& model, const PointSet<Scalar>& data)
       : model_(model),
         data_(data),
-        rows_(rows),
-        columns_(std::min(data.cols(), kBlockRows / 2)),
+        columns_(std::min(model.dimension(), kBlockRows / 2)),
         theta_(model.parameter_count()),
-        pairs_(kBlockRows, data.cols()),
+        pairs_(kBlockRows, model.dimension()),
         anchors_(theta_.size()) {
     Random random(0, "anchors");
     for (double& entry : theta_) entry = 0.1 + 0.1 * random.uniform();
-    for (Index j = 0; j < data.cols(); ++j) {
+    for (Index j = 0; j < model.dimension(); ++j) {
       std::fill_n(&pairs_(0, j), kBlockRows, 0.3 + 0.05 * random.uniform());
       if (j < columns_) pairs_(2 * j + 1, j) += 0.1;
     }
@@ -47,7 +47,7 @@ class AnchorFinder {
       const Index j = compensated(moved, i, theta_[i] + kShift);
       if (j < 0 || location[j] >= 0) continue;
       location[j] = i;
-      anchors_[i] = sorted_column(data_, j, rows_)[rows_ / 2];
+      anchors_[i] = sorted_column(data_, j)[data_.count / 2];
     }
     for (Index row = 0; row < 2 * columns_; ++row) {
       const Index j = row / 2;
@@ -78,11 +78,10 @@ class AnchorFinder {
 
   /// The distance from the location, or from 0, within which two thirds of a variable lie.
   double spread(Index j, Index location) const {
-    std::vector<double> distances(&data_(0, j), &data_(0, j) + rows_);
+    std::vector<double> distances = sorted_column(data_, j);
     for (double& x : distances)
       x = std::abs(x - (location < 0 ? 0 : anchors_[location].value_or(0)));
-    std::sort(distances.begin(), distances.end());
-    return distances[2 * rows_ / 3];
+    return quantile(std::move(distances), 2.0 / 3);
   }
 
   /// The variable whose move is undone by setting θᵢ to this value, or −1. Within each pair of rows
@@ -102,8 +101,7 @@ class AnchorFinder {
   }
 
   const AnyModel<Scalar>& model_;
-  const Block<Scalar>& data_;
-  Index rows_;
+  const PointSet<Scalar>& data_;
   Index columns_;
   Eigen::VectorXd theta_;
   Block<double> pairs_;

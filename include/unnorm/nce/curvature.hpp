@@ -23,7 +23,22 @@ double rounding_allowance(double log_model) {
   return 10 * std::numeric_limits<Scalar>::epsilon() * std::abs(log_model);
 }
 
-/// Rows F with FᵀF near the Hessian.
+/// The most parameters that get a full matrix at all: it then takes 200 MB.
+inline constexpr Index kMostDense = 5001;
+
+/// How many sketches estimate the full matrix: six for each parameter, or down to two if those
+/// would take more than 256 MB.
+inline Index dense_sketches(Index size) {
+  return 64 + std::clamp((Index{1} << 25) / size, 2 * size, 6 * size);
+}
+
+/// The time of those sketches and their products, in evaluations of one block of a linear model.
+inline Index dense_cost(Index size) {
+  return dense_sketches(size) * (2000 + size) / 4000;
+}
+
+/// About `wanted` rows F with FᵀF near the Hessian. By default they are enough for the full matrix
+/// if that is cheap, and otherwise for its diagonal.
 ///
 /// With g = ∇G and e the probability of the wrong class, Σ e g gᵀ / T over the data and over the
 /// noise each estimate the Hessian at the optimum. Unlike the Hessian, their mean does not vanish
@@ -33,10 +48,11 @@ double rounding_allowance(double log_model) {
 /// E[v vᵀ] = Σ e g gᵀ, so a few such sketches for each parameter are enough.
 template <Real Scalar>
 Eigen::MatrixXd sketch_gradients(const NceObjective<Scalar>& objective,
-                                 const Eigen::VectorXd& parameters, std::uint64_t seed) {
+                                 const Eigen::VectorXd& parameters, std::uint64_t seed,
+                                 Index wanted = 0) {
   const Index count = objective.size() - 1;
-  const bool dense = objective.size() <= GramPreconditioner<>::kMaxDenseSize;
-  const Index per_side = 32 + (dense ? 3 * objective.size() : 0);
+  if (wanted == 0) wanted = count < kAlwaysDense ? dense_sketches(count + 1) : 64;
+  const Index per_side = wanted / 2;
   const Vector<Scalar> theta = parameters.head(count).cast<Scalar>();
   const double shift = parameters[count] - std::log(objective.noise_ratio());
   Eigen::MatrixXd sketches(2 * per_side, objective.size());
@@ -95,15 +111,15 @@ double rounding_blur(const NceObjective<Scalar>& objective, const Eigen::VectorX
 /// The preconditioner at a point, for the loss plus ½ Σ l2ᵢ parametersᵢ².
 template <Real Scalar, template <class> class Loss>
 Preconditioner sketch_curvature(const Loss<Scalar>& objective, const Eigen::VectorXd& parameters,
-                                std::uint64_t seed, const Eigen::VectorXd& l2 = {}) {
+                                std::uint64_t seed, const Eigen::VectorXd& l2, Index sketches = 0) {
   constexpr Index kMaxOrthogonalSize = 200;
   // Redundant parameters leave directions that hold only rounding error, which must stay small.
   constexpr double kDamping = std::same_as<Scalar, float> ? 1e-5 : 1e-12;
   const Index size = objective.size();
-  Eigen::MatrixXd rows = sketch_gradients(objective, parameters, seed);
+  Eigen::MatrixXd rows = sketch_gradients(objective, parameters, seed, sketches);
   if (l2.size() > 0 && l2.maxCoeff() > 0) {
     // Where only the diagonal is kept, one row can hold the whole penalty.
-    const Index added = size <= GramPreconditioner<>::kMaxDenseSize ? size : 1;
+    const Index added = rows.rows() >= size ? size : 1;
     Eigen::MatrixXd longer = Eigen::MatrixXd::Zero(rows.rows() + added, size);
     for (Index j = 0; j < size; ++j) {
       std::copy_n(&rows(0, j), rows.rows(), &longer(0, j));
@@ -116,7 +132,7 @@ Preconditioner sketch_curvature(const Loss<Scalar>& objective, const Eigen::Vect
       !OrthogonalBasis(rows, Mask::Constant(size, true), 10 * std::sqrt(kDamping)).flat.empty()) {
     return OrthogonalPreconditioner(std::move(rows), kGradientResolution<Scalar>);
   }
-  return GramPreconditioner(std::move(rows), kDamping);
+  return GramPreconditioner(std::move(rows), kDamping, objective.threads());
 }
 
 }  // namespace unnorm::detail

@@ -22,6 +22,8 @@ class DefinedPart {
   Index parameter_count() const { return model_.parameter_count(); }
   Support support() const { return support_; }
   bool is_linear() const { return model_.is_linear(); }
+  bool is_network() const { return model_.is_network(); }
+  bool has_costly_features() const { return model_.has_costly_features(); }
 
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
                    Workspace& workspace) const {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <variant>
 
+#include "unnorm/nce/normalizer.hpp"
 #include "unnorm/nce/pilot.hpp"
 #include "unnorm/nce/result.hpp"
 
@@ -95,7 +96,7 @@ double held_out_loss(const NceFit<M>& fit, const DataView& X) {
 /// ln Z at the fitted θ by importance sampling, which owes nothing to the fitted c.
 struct NormalizerCheck {
   double log_partition = 0;   ///< The estimate.
-  double standard_error = 0;  ///< Its sampling error.
+  double standard_error = 0;  ///< Its sampling error, and any mass that the noise missed.
   double difference = 0;      ///< The estimate less the fit's: ln of the integral of its density.
   double effective_size = 0;  ///< (Σ w)² / Σ w². Below 100 or so, the noise misses the model.
 };
@@ -108,7 +109,7 @@ inline std::ostream& operator<<(std::ostream& stream, const NormalizerCheck& che
 }
 
 /// Checks a fit's ln Z with `count` fresh points of its noise. A fit that has no noise to draw from
-/// gets the default noise of X, the data that it was fitted to.
+/// gets the default noise of X, the data that it was fitted to. X also shows what the noise misses.
 template <Model M>
 NormalizerCheck check_normalizer(const NceFit<M>& fit, const DataView& X, Index count = 200'000) {
   using Scalar = typename M::Scalar;
@@ -125,11 +126,8 @@ NormalizerCheck check_normalizer(const NceFit<M>& fit, const DataView& X, Index 
   const NceObjective<Scalar> objective =
       noise != nullptr ? NceObjective<Scalar>(model, X, *noise, options, check, 0)
                        : detail::reference_objective(check, model, X, options);
-  const detail::Importance found = detail::importance(objective, fit.estimates());
-  const double drawn = objective.points(detail::Side::noise).total_weight;
-  return {fit.log_partition + found.log_mean,
-          std::sqrt(std::max(0.0, 1 / found.effective_share - 1) / drawn), found.log_mean,
-          found.effective_share * drawn};
+  const detail::LogIntegral gap = detail::log_integral(objective, fit.estimates());
+  return {fit.log_partition + gap.value, gap.error, gap.value, gap.effective_size};
 }
 
 }  // namespace unnorm

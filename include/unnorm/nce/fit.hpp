@@ -2,7 +2,6 @@
 #pragma once
 
 #include "unnorm/nce/run.hpp"
-#include "unnorm/nce/stored_features.hpp"
 
 namespace unnorm {
 namespace detail {
@@ -10,10 +9,7 @@ namespace detail {
 template <Model M>
 NceFit<M> fit_nce(const M& model, const DataView& X, const NoiseSource<typename M::Scalar>* noise,
                   const NceOptions& options) {
-  using Scalar = typename M::Scalar;
-  typename NceRun<Scalar>::Shortcut shortcut = nullptr;
-  if constexpr (HasFeatures<M>) shortcut = with_stored_features<Scalar>;
-  return with_model(model, NceRun<Scalar>(model, X, noise, options).run(shortcut));
+  return with_model(model, NceRun<typename M::Scalar>(model, X, noise, options).run());
 }
 
 }  // namespace detail

@@ -10,25 +10,26 @@
 
 namespace unnorm::detail {
 
-/// Calls use(block, ln w) for each block of noise, with ln w = −∞ in padding rows.
+/// Calls use(block, ln w) for each block of one side, with ln w = −∞ in padding rows.
 template <Real Scalar, class Use>
-void for_each_noise_block(const NceObjective<Scalar>& objective, const Eigen::VectorXd& parameters,
-                          const Use& use) {
+void for_each_log_weight(const NceObjective<Scalar>& objective, const Eigen::VectorXd& parameters,
+                         Side side, const Use& use) {
   const Index count = objective.size() - 1;
   const Vector<Scalar> theta = parameters.head(count).cast<Scalar>();
-  const PointSet<Scalar>& noise = objective.points(Side::noise);
+  const PointSet<Scalar>& set = objective.points(side);
   PerThread<BlockLoss<Scalar>> kernels(objective.threads());
-  parallel_for(noise.blocks(), objective.threads(), [&](Index b, int thread) {
+  parallel_for(set.blocks(), objective.threads(), [&](Index b, int thread) {
     auto& kernel = kernels.get(thread, objective.model(), theta, parameters[count]);
-    kernel.loss(noise, b, Side::noise);
+    kernel.loss(set, b, Side::noise);  // for which the logit is ln w
     use(b, Column<double>(kernel.wrong_logit().template cast<double>()));
   });
 }
 
 /// What the weights of all noise points come to.
 struct Importance {
-  double log_mean = 0;         ///< ln of the mean weight: 0 if c is exact.
+  double log_mean = 0;         ///< ln of the mean weight.
   double effective_share = 0;  ///< (Σ w)² / Σ w², as a share of the points.
+  double log_largest = 0;      ///< ln of the largest weight.
 };
 
 template <Real Scalar>
@@ -36,28 +37,19 @@ Importance importance(const NceObjective<Scalar>& objective, const Eigen::Vector
   const PointSet<Scalar>& noise = objective.points(Side::noise);
   Eigen::VectorXd log_sums(noise.blocks());
   Eigen::VectorXd log_squares(noise.blocks());
-  for_each_noise_block(objective, parameters, [&](Index b, Column<double> weights) {
-    const double top = std::max(weights.maxCoeff(), std::numeric_limits<double>::lowest());
+  Eigen::VectorXd tops(noise.blocks());
+  for_each_log_weight(objective, parameters, Side::noise, [&](Index b, Column<double> weights) {
+    const double top = tops[b] =
+        std::max(weights.maxCoeff(), std::numeric_limits<double>::lowest());
     const auto relative = [&](auto log_weight) { return simd::exp_minus_abs(log_weight - top); };
     simd::transform(weights.data(), relative, weights.data());
     log_sums[b] = top + std::log(weights.sum());
-    simd::transform(
-        weights.data(), [](auto weight) { return weight * weight; }, weights.data());
-    log_squares[b] = 2 * top + std::log(weights.sum());
+    log_squares[b] = 2 * top + std::log(weights.square().sum());
   });
   const double log_sum = log_sum_exp(log_sums);
   const double effective =
       is_finite(log_sum) ? std::exp(2 * log_sum - log_sum_exp(log_squares)) : 0;
-  return {log_sum - std::log(noise.total_weight), effective / noise.total_weight};
-}
-
-/// NCE normalises a wrong model only up to about 1/ν. Returns what ln Z then lacks, if the weights
-/// show that beyond doubt, and otherwise 0: for a right model, c is the better estimate.
-inline double normalizer_bias(const Importance& found, double points) {
-  const double effective = found.effective_share * points;
-  const bool clear =
-      effective > 1000 && std::pow(found.log_mean, 2) * effective > 9 * (1 - found.effective_share);
-  return clear ? found.log_mean : 0;
+  return {log_sum - std::log(noise.total_weight), effective / noise.total_weight, tops.maxCoeff()};
 }
 
 /// About `count` noise points that resemble a sample of the model. Each is taken with probability
@@ -67,9 +59,10 @@ Eigen::MatrixXd sample_model(const NceObjective<Scalar>& objective,
                              const Eigen::VectorXd& parameters, Index count, Random& random) {
   const PointSet<Scalar>& noise = objective.points(Side::noise);
   std::vector<double> priorities(noise.blocks() * kBlockRows);
-  for_each_noise_block(objective, parameters, [&](Index b, const Column<double>& log_weights) {
-    std::copy_n(log_weights.data(), kBlockRows, &priorities[b * kBlockRows]);
-  });
+  for_each_log_weight(objective, parameters, Side::noise,
+                      [&](Index b, const Column<double>& log_weights) {
+                        std::copy_n(log_weights.data(), kBlockRows, &priorities[b * kBlockRows]);
+                      });
   priorities.resize(std::ssize(noise.points) * kBlockRows);
   for (double& priority : priorities) priority += random.exponential();
   std::vector<double> sorted = priorities;

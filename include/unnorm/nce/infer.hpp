@@ -5,9 +5,10 @@
 #include <cmath>
 #include <vector>
 
+#include "unnorm/nce/design.hpp"
 #include "unnorm/nce/diagnostics.hpp"
 #include "unnorm/nce/inference.hpp"
-#include "unnorm/nce/sandwich.hpp"
+#include "unnorm/nce/solver.hpp"
 
 namespace unnorm {
 namespace detail {
@@ -74,12 +75,43 @@ inline void give_up_on(const std::vector<Index>& positions, Inference& result) {
   }
 }
 
-/// Inference at an optimum of the objective, for data that stands for `samples` rows. The criteria
-/// hold only their penalties: T · loss is still to be added. `at_infinity` says that some
-/// parameters ran off, so that the points which they ruled out identify nothing any more.
+/// Refuses estimates from which the summed loss could still fall by more than `allowed`, since the
+/// sandwich holds only at an optimum. The loss has a curvature of 1 along each of the directions.
+template <Real Scalar>
+void check_stationary(const Check& check, const NceObjective<Scalar>& objective,
+                      const Limits& limits, const Eigen::VectorXd& estimates,
+                      const Eigen::MatrixXd& directions, double allowed) {
+  const auto found = objective.evaluate(estimates);
+  Eigen::VectorXd gradient = found.gradient + limits.l2.cwiseProduct(estimates);
+  for (Index i = 0; i < gradient.size(); ++i)
+    gradient[i] += std::copysign(limits.l1[i], estimates[i]);
+  const double rows = objective.points(Side::data).total_weight;
+  const double gain = rows / 2 * transposed_times(directions, gradient).squaredNorm();
+  const double blur = rounding_blur(objective, estimates, limits.free_at(estimates));
+  if (gain <= allowed + rows * (300 * kLossResolution<Scalar> * found.loss + 4 * blur * blur))
+    return;
+  check.refuse("the fit is about ", std::sqrt(2 * gain), " standard errors from an optimum for X; ",
+               "X must be the rows that were fitted, and the fit must have converged (a rebuilt ",
+               "one also needs its options)");
+}
+
+/// How the data of a fit came about, and how near it should be to an optimum.
+struct Sampling {
+  double samples = 0;  ///< How many rows the data stands for.
+  std::optional<Design> design{};
+  /// Whether some parameters ran off, so that the points which they ruled out identify nothing.
+  bool at_infinity = false;
+  bool same_noise = true;  ///< Whether the noise points are those of the fit.
+  double tolerance = 0;    ///< That of the fit.
+};
+
+/// Inference at an optimum of the objective. The criteria hold only their penalties: T · loss is
+/// still to be added.
 template <Real Scalar>
 Inference sandwich(const Check& check, const NceObjective<Scalar>& objective, const Limits& limits,
-                   const Eigen::VectorXd& estimates, double samples, bool at_infinity) {
+                   const Eigen::VectorXd& estimates, const Sampling& sampling) {
+  const double samples = sampling.samples;
+  const bool at_infinity = sampling.at_infinity;
   const double rows = objective.points(Side::data).total_weight;
   // Points that are ruled out keep a curvature far below that of a single row.
   const double resolution =
@@ -92,16 +124,22 @@ Inference sandwich(const Check& check, const NceObjective<Scalar>& objective, co
     if (!free[i]) result.held.push_back(i);
   }
   // The sums are taken along directions that are nearly orthogonal already, so they lose no digits.
-  const bool sketched = objective.size() <= GramPreconditioner<>::kMaxDenseSize;
+  const bool sketched = objective.size() <= kAlwaysDense;
   const OrthogonalBasis basis(sketch_gradients(objective, estimates, 0), free,
                               sketched ? resolution : kInfinity<>);
-  const SideSums data = side_sums(objective, estimates, basis.directions, Side::data);
+  SideSums data = side_sums(objective, estimates, basis.directions, Side::data);
   const SideSums noise = side_sums(objective, estimates, basis.directions, Side::noise);
   if (!all_finite(data.scatter) || !all_finite(noise.scatter)) {
     check.fail(
         "the gradient of ln φ is not finite at the fitted parameters, at a point of X or the "
         "noise");
   }
+  if (sampling.design) {
+    data.scatter =
+        group_scatter(objective, estimates, basis.directions, *sampling.design, data.score) *
+        (samples / rows);
+  }
+
   const Index m = basis.directions.cols();
   Eigen::MatrixXd penalised = basis.directions;
   for (Index i = 0; i < penalised.size(); ++i) penalised(i) *= limits.l2[i % free.size()];
@@ -115,9 +153,23 @@ Inference sandwich(const Check& check, const NceObjective<Scalar>& objective, co
   const Conjugates axes(H, resolution * resolution);
 
   const Eigen::MatrixXd directions = transposed_times(basis.directions.transpose(), axes.unit);
+  // Two independent draws of the noise put their optima this far apart, on average.
+  const double by_noise =
+      sampling.same_noise ? 0 : congruent(noise.scatter, axes.unit).trace() / rows;
+  check_stationary(check, objective, limits, estimates, directions,
+                   0.1 + 2 * sampling.tolerance + 12 * by_noise);
   const Eigen::MatrixXd V = congruent(scatter, axes.unit);
   const Eigen::MatrixXd inverse = inverse_hessian(objective, limits, estimates, directions);
-  set_covariance(result, transposed_times(inverse, directions.transpose()), V);
+  const Eigen::MatrixXd response = transposed_times(inverse, directions.transpose());
+  set_covariance(result, response, V);
+  if (sampling.design) {
+    Eigen::MatrixXd scaled = response;  // so that fourth powers stay finite in any units
+    for (Index i = 0; i < scaled.cols(); ++i) scaled.col(i) /= unit_near(result.standard_errors[i]);
+    const Eigen::VectorXd total = transposed_times(scaled, transposed_times(axes.unit, data.score));
+    result.degrees_of_freedom =
+        degrees_of_freedom(objective, estimates, transposed_times(directions.transpose(), scaled),
+                           *sampling.design, total);
+  }
   give_up_on(moved_by(axes.null, basis, least_effect, free.size()), result);
   if (is_finite_set(objective.model().support())) {
     // A constant or repeated column makes a few terms agree on every row, and only a penalty then
@@ -136,15 +188,17 @@ Inference sandwich(const Check& check, const NceObjective<Scalar>& objective, co
     result.ncic += unpenalised(k, k) - (1 + 1 / objective.noise_ratio()) * pull * pull;
     result.robust_ncic += samples * inverse.col(k).dot(V.col(k));
   }
+  if (sampling.design) result.ncic = result.robust_ncic;
   return result;
 }
 
 }  // namespace detail
 
 /// The covariance, standard errors and NCIC of a fit, from the data X that it was fitted to. A fit
-/// that was rebuilt without its noise gets the default noise of X.
+/// that was rebuilt without its noise gets the default noise of X. Refuses a fit that is not at an
+/// optimum for X.
 template <Model M>
-Inference infer(const NceFit<M>& fit, const DataView& X) {
+Inference infer(const NceFit<M>& fit, const DataView& X, const InferenceOptions& options = {}) {
   using Scalar = typename M::Scalar;
   constexpr Index kMaxParameters = 5000;
   const detail::Check check("infer");
@@ -163,10 +217,25 @@ Inference infer(const NceFit<M>& fit, const DataView& X) {
         "the fit has no density at some row of X, which must be the data that it was fitted to");
   }
   const Eigen::VectorXd& weights = fit.options.weights;
-  const double samples = weights.size() > 0 ? weights.sum() : static_cast<double>(X.rows());
-  Inference result =
-      detail::sandwich(check, objective, detail::Limits(check, fit.options, count, estimates),
-                       estimates, samples, !fit.summary.unbounded.empty());
+  detail::Sampling sampling{
+      .samples = weights.size() > 0 ? weights.sum() : static_cast<double>(X.rows()),
+      .at_infinity = !fit.summary.unbounded.empty(),
+      .same_noise = fit.noise.has_value(),
+      .tolerance = fit.options.tolerance};
+  if (options.groups.size() > 0) check.size("options.groups", options.groups.size(), X.rows());
+  check.finite("options.groups", options.groups);
+  if (options.groups.size() > 0 || options.sampling_weights) {
+    const detail::Design& design = sampling.design.emplace(options.groups, weights, X.rows());
+    check.that(design.ends.size() > 1, "the number of groups", design.ends.size(), "at least 2");
+    if (options.sampling_weights) sampling.samples = static_cast<double>(design.order.size());
+  }
+  const double samples = sampling.samples;
+  const detail::Limits limits(check, fit.options, count, estimates);
+  // The fit may have corrected c, and the sandwich needs the value at which the loss is least.
+  const Eigen::VectorXd optimum =
+      detail::NceSolver<Scalar>(objective, limits.only({}, estimates), {}, {}).descend(estimates).x;
+  Inference result = detail::sandwich(check, objective, limits, optimum, sampling);
+  result.estimates = estimates;
   result.effective_noise_size = detail::importance(objective, estimates).effective_share *
                                 objective.points(detail::Side::noise).total_weight;
   if (!fit.summary.unbounded.empty()) {

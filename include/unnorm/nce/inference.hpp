@@ -12,6 +12,17 @@
 
 namespace unnorm {
 
+/// How the rows of a fit were sampled. By default they are independent, and a weight is a number of
+/// repetitions.
+struct InferenceOptions {
+  /// A label for each row. Rows with the same label may depend on each other in any way, like the
+  /// measurements of one subject or a stretch of a time series. Empty means no groups.
+  Eigen::VectorXd groups{};
+  /// Whether the fit's weights are sampling weights, the inverse of each row's chance to be kept.
+  /// Their scale then does not matter. With groups, both kinds of weight give the same result.
+  bool sampling_weights = false;
+};
+
 /// The uncertainty of a fit. Vectors and matrices run over θ, and then c = −ln Z.
 struct Inference {
   Eigen::VectorXd estimates{};        ///< θ, then c.
@@ -28,14 +39,20 @@ struct Inference {
   /// The positions that were frozen, or ended at a bound or at 0 under the L1 penalty. They are
   /// taken as known, and their variance is 0.
   std::vector<Index> held{};
+  /// With groups or sampling weights, the degrees of freedom of each standard error, for intervals
+  /// by Student's t. Otherwise it is empty, and intervals are normal.
+  Eigen::VectorXd degrees_of_freedom{};
 
   /// The lower and upper ends of a confidence interval for each estimate, in two columns.
   Eigen::MatrixXd intervals(double level = 0.95) const {
     detail::Check("Inference::intervals")
         .that(level > 0 && level < 1, "level", level, "strictly between 0 and 1");
-    const double z = -detail::normal_quantile((1 - level) / 2);
+    const double normal = -detail::normal_quantile((1 - level) / 2);
     Eigen::MatrixXd ends(estimates.size(), 2);
     for (Index i = 0; i < estimates.size(); ++i) {
+      const double z = degrees_of_freedom.size() > 0
+                           ? detail::student_range(level, degrees_of_freedom[i])
+                           : normal;
       ends(i, 0) = estimates[i] - z * standard_errors[i];
       ends(i, 1) = estimates[i] + z * standard_errors[i];
     }

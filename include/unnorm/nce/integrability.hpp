@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "unnorm/core/random.hpp"
 #include "unnorm/nce/defined_part.hpp"
-#include "unnorm/nce/objective.hpp"
 
 namespace unnorm::detail {
 
@@ -14,17 +14,19 @@ namespace unnorm::detail {
 template <Real Scalar>
 class TailExplorer {
  public:
-  TailExplorer(const NceObjective<Scalar>& objective, const Eigen::VectorXd& parameters)
-      : probe_(objective.model(), parameters), domains_(domains_of(objective.model().support())) {
-    const auto data = thinned(objective.points(Side::data), kBlockRows);
-    origins_.resize(Eigen::NoChange, objective.model().dimension());
+  /// From a block of data points. The variables before `first` are covariates, and stay as they
+  /// are.
+  TailExplorer(const AnyModel<Scalar>& model, const Eigen::VectorXd& parameters,
+               Block<double> origins, Index first = 0)
+      : probe_(model, parameters),
+        domains_(domains_of(model.support())),
+        origins_(std::move(origins)) {
     for (Index j = 0; j < std::ssize(domains_); ++j) {
-      for (Index i = 0; i < kBlockRows; ++i) origins_(i, j) = data->points[0](i % data->count, j);
       const auto [least, greatest] =
           std::minmax_element(&origins_(0, j), &origins_(0, j) + kBlockRows);
       const double range = *greatest - *least;
       ranges_.push_back(range > 0 ? range : std::max(1.0, std::abs(origins_(0, j))));
-      if (!is_finite(domains_[j].upper - domains_[j].lower)) open_.push_back(j);
+      if (j >= first && !is_finite(domains_[j].upper - domains_[j].lower)) open_.push_back(j);
     }
   }
 
@@ -44,6 +46,12 @@ class TailExplorer {
       if (keeps_mass(directions, 1)) return true;
     }
     random_.fill_normal(directions);
+    // Even the first point of a ray must be well beyond the data, since it may also be the last.
+    for (Index i = 0; i < kBlockRows; ++i) {
+      double longest = 0;
+      for (const Index j : open_) longest = std::max(longest, std::abs(directions(i, j)));
+      directions.row(i) /= longest;
+    }
     return count > 1 && keeps_mass(directions, count);
   }
 

@@ -50,6 +50,27 @@ struct Limits : Constraints {
     return x;
   }
 
+  bool is_frozen(Index i) const { return lower[i] == upper[i]; }
+
+  /// The same limits, but none on c.
+  Limits with_free_constant() const {
+    Limits freed = *this;
+    freed.lower[lower.size() - 1] = -kInfinity<>;
+    freed.upper[upper.size() - 1] = kInfinity<>;
+    return freed;
+  }
+
+  /// The same limits on c and on these parameters, with all others frozen as they are in x.
+  Limits only(const std::vector<Index>& parameters, const Eigen::VectorXd& x) const {
+    Limits few = *this;
+    few.lower.head(x.size() - 1) = few.upper.head(x.size() - 1) = x.head(x.size() - 1);
+    for (const Index i : parameters) {
+      few.lower[i] = lower[i];
+      few.upper[i] = upper[i];
+    }
+    return few;
+  }
+
   /// Both penalties at a point.
   double penalty(const Eigen::VectorXd& x) const {
     double sum = 0;

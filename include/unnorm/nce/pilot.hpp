@@ -62,13 +62,41 @@ class DefaultNoise {
   /// How well the noise covers the fitted model, from 0 to 1.
   double effective_share() const { return share_; }
 
+  /// A better start for a linear model. Terms such as those of a polynomial are vast in the far
+  /// tails of the noise, where a few points stop a search at once, however distant the optimum. So
+  /// the model is fitted against the noise in a box around the data, and then in ever larger ones.
+  Eigen::VectorXd widen(const Eigen::VectorXd& start, const Limits& limits,
+                        NceOptions options) const {
+    options.progress = nullptr;
+    const auto data = std::make_shared<const PointSet<Scalar>>(pilot_.points(Side::data));
+    Eigen::VectorXd x = start;
+    for (const double margin : {0.25, 1.0, 4.0, 32.0, 1000.0}) {
+      ProductSet box(rows_.cols(), Domain{});
+      for (Index j = 0; j < rows_.cols(); ++j) {
+        const auto [least, most] = std::minmax_element(&rows_(0, j), &rows_(0, j) + rows_.rows());
+        const double room = margin * (*most - *least);
+        if (room > 0) box.domains[j] = {*least - room, *most + room};
+      }
+      if (support_includes(box, model_.support())) break;
+      const auto noise = std::make_shared<const PointSet<Scalar>>(
+          SupportMask<Scalar>(box, *data)(pilot_.points(Side::noise)));
+      const NceObjective<Scalar> within(model_, data, noise, options_.threads);
+      const Minimum found = NceSolver<Scalar>(within, limits, options, {}).descend(x);
+      x = found.x;
+      if ((pilot_.evaluate(x).loss - found.summary.loss) * data->total_weight < 1) break;
+    }
+    return pilot_.evaluate(x).loss < pilot_.evaluate(start).loss && is_usable(pilot_, x) ? x
+                                                                                         : start;
+  }
+
   /// The noise has to cover the model, which can differ from the data: a wrong model always does.
   /// So while the cover is poor, the noise is refitted to both, and the model to that noise.
   Minimum refit(Minimum fit, const Limits& limits, const NceOptions& pilot_options) {
     constexpr int kMaxRounds = 4;
     constexpr double kGoodShare = 0.6;
     for (int round = 0; fit.summary.status != Status::cancelled; ++round) {
-      if (TailExplorer<Scalar>(pilot_, fit.x).diverges_along_rays()) break;
+      const Block<double> origins = typical_points(pilot_.points(Side::data));
+      if (TailExplorer<Scalar>(model_, fit.x, origins).diverges_along_rays()) break;
       share_ = importance(pilot_, fit.x).effective_share;
       if (share_ >= kGoodShare || round == kMaxRounds) break;
       AnyNoise<Scalar> noise =

@@ -32,7 +32,40 @@ struct PointSet {
 
   Index blocks() const { return std::ssize(points) + redrawn_blocks; }
   Index rows_in(Index block) const { return rows_in_block(count, block); }
+
+  /// How many of the points are in memory, and so can be read one by one.
+  Index stored() const { return std::min(count, std::ssize(points) * kBlockRows); }
+  Scalar operator()(Index row, Index j) const {
+    return points[row / kBlockRows](row % kBlockRows, j);
+  }
+  double weight(Index row) const {
+    return weights.empty() ? 1 : weights[row / kBlockRows][row % kBlockRows];
+  }
 };
+
+/// The chosen points, without their weights.
+template <Real Scalar>
+PointSet<Scalar> gather_points(const PointSet<Scalar>& set, const std::vector<Index>& chosen) {
+  PointSet<Scalar> few(std::ssize(chosen));
+  for (Index b = 0; b < few.blocks(); ++b) {
+    few.points[b].resize(Eigen::NoChange, set.points.front().cols());
+    for (Index i = 0; i < kBlockRows; ++i) {
+      const Index from = chosen[std::min(b * kBlockRows + i, few.count - 1)];
+      few.points[b].row(i) = set.points[from / kBlockRows].row(from % kBlockRows);
+      few.log_noise[b][i] = set.log_noise[from / kBlockRows][from % kBlockRows];
+    }
+  }
+  return few;
+}
+
+/// The stored values of one variable, in ascending order.
+template <Real Scalar>
+std::vector<double> sorted_column(const PointSet<Scalar>& set, Index j) {
+  std::vector<double> sorted(set.stored());
+  for (Index i = 0; i < set.stored(); ++i) sorted[i] = set(i, j);
+  std::sort(sorted.begin(), sorted.end());
+  return sorted;
+}
 
 /// A copy of X, with its log-densities still to be set.
 template <Real Scalar>
@@ -83,7 +116,7 @@ void check_noise_covers(const Check& check, std::string_view points, const Point
     for (Index i = 0; i < set.rows_in(b); ++i) {
       if (is_finite(set.log_noise[b][i])) continue;
       check.refuse("the noise has log-density ", set.log_noise[b][i], " at row ",
-                   b * kBlockRows + i, " of ", points,
+                   check.row(b * kBlockRows + i), " of ", points,
                    ", but its density must be positive and finite there; use noise that covers it");
     }
   }

@@ -5,11 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/nce/missed_peak.hpp"
+#include "unnorm/nce/normalizer.hpp"
 #include "unnorm/nce/pilot.hpp"
+#include "unnorm/nce/restart.hpp"
 #include "unnorm/nce/result.hpp"
+#include "unnorm/nce/stored_features.hpp"
 #include "unnorm/nce/verdict.hpp"
-#include "unnorm/nce/widening.hpp"
 
 namespace unnorm::detail {
 
@@ -17,9 +18,6 @@ namespace unnorm::detail {
 template <Real Scalar>
 class NceRun {
  public:
-  /// Gives a faster objective with the same values.
-  using Shortcut = NceObjective<Scalar> (*)(const NceObjective<Scalar>&);
-
   /// Without noise, it is chosen. The arguments must outlive this object.
   NceRun(const AnyModel<Scalar>& model, const DataView& X, const NoiseSource<Scalar>* noise,
          const NceOptions& options)
@@ -30,38 +28,34 @@ class NceRun {
         known_start_(own_start(model)),
         limits_(check_, options, model.parameter_count(), known_start_) {}
 
-  NceFit<AnyModel<Scalar>> run(Shortcut shortcut) {
+  NceFit<AnyModel<Scalar>> run() {
     NceFit<AnyModel<Scalar>> fit{.model = model_, .options = options_, .support = model_.support()};
     fit.options.progress = nullptr;
     const NceObjective<Scalar> objective =
         given_noise_ ? with_given_noise(fit) : with_default_noise(fit);
-    const Minimum minimum = cancelled() ? pilot_ : solve(objective, shortcut);
+    const Minimum minimum = cancelled() ? pilot_ : solve(objective);
     const auto at_minimum = objective.evaluate(minimum.x);
-    const Status status = minimum.summary.status;
-    // An early stop that the caller asked for is not an optimum, and is not judged as one.
-    const bool cut_short =
-        status == Status::iteration_limit && options_.max_iterations < NceOptions{}.max_iterations;
     std::vector<Index> unbounded;
-    const bool judged = status != Status::cancelled && !cut_short;
-    if (judged) {
-      unbounded = check_optimum(check_, objective, limits_, starts_.front(), minimum.x,
+    Normalizer normalizer{-minimum.x[model_.parameter_count()]};
+    naming_wild_values(X_, options_.weights, [&] {
+      unbounded = check_optimum(check_, objective, limits_, starts_.front(), minimum,
                                 at_minimum.loss, !given_noise_);
-    }
+      if (options_.log_partition) {
+        normalizer.error = 0;
+      } else if (minimum.summary.finished()) {
+        normalizer = settle_normalizer(check_, objective, minimum.x, !given_noise_);
+      }
+    });
     fit.parameters = minimum.x.head(model_.parameter_count());
-    fit.log_partition = -minimum.x[model_.parameter_count()];
-    if (!given_noise_ && !options_.log_partition && judged) {
-      const Importance found = importance(objective, minimum.x);
-      const double points = objective.points(Side::noise).total_weight;
-      check_normalizer_is_sampled(check_, found, points, model_.support());
-      if (minimum.summary.converged()) fit.log_partition += normalizer_bias(found, points);
-    }
+    fit.log_partition = normalizer.log_partition;
     fit.summary = {minimum.summary,
                    noise_name_,
                    objective.noise_ratio(),
                    at_minimum.overlap,
                    describe_support(objective, minimum.x),
                    !given_noise_,
-                   std::move(unbounded)};
+                   std::move(unbounded),
+                   normalizer.error};
     fit.options.noise_ratio = objective.noise_ratio();
     return fit;
   }
@@ -105,9 +99,7 @@ class NceRun {
     find_starts(chosen.pilot());
     std::vector<Eigen::VectorXd> starts = starts_;
     if (model_.is_linear() && options_.start.size() == 0) {
-      NceOptions quiet = pilot_options();
-      quiet.progress = nullptr;
-      for (auto& start : starts) start = widen_gradually(chosen.pilot(), limits_, quiet, start);
+      for (auto& start : starts) start = chosen.widen(start, limits_, pilot_options());
     }
     run_pilot(chosen.pilot(), starts);
     pilot_ = chosen.refit(std::move(pilot_), limits_, pilot_options());
@@ -139,26 +131,31 @@ class NceRun {
     const NceOptions options = pilot_options();
     pilot_ = NceSolver<Scalar>(pilot, limits_, options, "starting")
                  .best_of(starts, known_start_.size() == 0);
-    if (model_.is_linear()) return;
-    const Index count = model_.parameter_count();
-    const bool may_search = given_noise_ ? known_start_.size() == 0 : options_.start.size() == 0;
-    if (may_search && options_.starts != 1 && !cancelled()) {
-      pilot_ = with_missed_peak(pilot, limits_, options, std::move(pilot_));
-    }
-    if (known_start_.size() > 0) return;
-    pilot_.x.head(count) =
-        StartSearch<Scalar>(pilot, limits_).prefer_positive(pilot_.x.head(count));
   }
 
   bool cancelled() const { return pilot_.summary.status == Status::cancelled; }
 
   /// From the pilot's optimum, unless there is none or it rules out a row that it did not see.
-  Minimum solve(const NceObjective<Scalar>& objective, Shortcut shortcut) {
+  Minimum solve(const NceObjective<Scalar>& objective) {
     const bool warm = pilot_.x.size() > 0 && is_usable(objective, pilot_.x);
     if (!warm && !given_noise_) find_starts(objective);
-    const NceObjective<Scalar> fast = shortcut != nullptr ? shortcut(objective) : objective;
-    const NceSolver<Scalar> solver(fast, limits_, options_, "fitting");
-    return warm ? solver.descend(pilot_.x) : solver.best_of(starts_);
+    std::vector<Eigen::VectorXd> from = warm ? std::vector{pilot_.x} : starts_;
+    // A caller who gives a start, or leaves nothing else to choose, asks for the optimum near it.
+    const bool may_search = given_noise_ ? known_start_.size() == 0 : options_.start.size() == 0;
+    if (may_search && options_.starts != 1 && options_.max_iterations > 0 && !model_.is_linear() &&
+        !model_.is_network()) {
+      pilot_ = follow_residuals(objective, limits_, options_, from);
+      if (cancelled()) return pilot_;
+      from = {pilot_.x};
+    }
+    const NceObjective<Scalar> fast = with_stored_features(objective);
+    Minimum found = NceSolver<Scalar>(fast, limits_, options_, "fitting").best_of(from);
+    if (model_.is_linear()) return found;
+    if (known_start_.size() > 0) return found;
+    const Index count = model_.parameter_count();
+    found.x.head(count) =
+        StartSearch<Scalar>(objective, limits_).prefer_positive(found.x.head(count));
+    return found;
   }
 
   Check check_{"fit_nce"};

@@ -28,7 +28,24 @@ struct SideSums {
   Eigen::MatrixXd curvature;  ///< Σ w e (1 − e) g gᵀ.
   Eigen::VectorXd pull;       ///< Σ w e (1 − e) g.
   Eigen::MatrixXd scatter;    ///< Σ w (e g − mean)(e g − mean)ᵀ.
+  Eigen::VectorXd score;      ///< Σ w e g.
 };
+
+/// Sets a column of `out` to g for each direction, at the points of the kernel's last block, and a
+/// further one to 1.
+template <Real Scalar>
+void directional_derivatives(BlockLoss<Scalar>& kernel, const Eigen::MatrixXd& directions,
+                             Block<double>& out) {
+  const Index size = directions.rows();
+  Block<double> gradients(kBlockRows, size);
+  const Block<Scalar>& jacobian = kernel.jacobian();
+  std::copy_n(jacobian.data(), jacobian.size(), gradients.data());
+  gradients.col(size - 1).setOnes();
+  out.resize(Eigen::NoChange, directions.cols() + 1);
+  multiply_columns<double>(gradients.data(), size, {directions.data(), size, 1}, out.data(),
+                           directions.cols());
+  out.col(directions.cols()).setOnes();
+}
 
 /// `directions` has a direction in θ and c in each column.
 template <Real Scalar>
@@ -43,14 +60,8 @@ SideSums side_sums(const NceObjective<Scalar>& objective, const Eigen::VectorXd&
   const auto add_block = [&](Index b, int thread, Totals& totals) {
     auto& kernel = kernels.get(thread, objective.model(), theta, shift);
     kernel.loss(set, b, side);
-    Block<double> gradients(kBlockRows, count + 1);
-    const Block<Scalar>& jacobian = kernel.jacobian();
-    std::copy_n(jacobian.data(), jacobian.size(), gradients.data());
-    gradients.col(count).setOnes();
-    Block<double> terms(kBlockRows, m + 1);
-    multiply_columns<double>(gradients.data(), count + 1, {directions.data(), count + 1, 1},
-                             terms.data(), m);
-    terms.col(m).setOnes();
+    Block<double> terms;
+    directional_derivatives(kernel, directions, terms);
     Column<double> factors[2];
     for (Index i = 0; i < kBlockRows; ++i) {
       const double weighted = kernel.errors()[i];
@@ -59,7 +70,7 @@ SideSums side_sums(const NceObjective<Scalar>& objective, const Eigen::VectorXd&
       factors[0][i] = std::sqrt(weighted * std::max(0.0, 1 - e));
       factors[1][i] = e > 1e-30 ? std::sqrt(weighted * e) : 0;
     }
-    gradients.resize(Eigen::NoChange, m + 1);
+    Block<double> gradients(kBlockRows, m + 1);
     for (Index k = 0; k < 2; ++k) {
       // Where a point counts for nothing, its gradient may be NaN.
       const auto weigh = [](auto g, auto factor) {
@@ -79,9 +90,11 @@ SideSums side_sums(const NceObjective<Scalar>& objective, const Eigen::VectorXd&
   const auto sum = [&](Index k, Index i, Index j) {
     return totals[(k * (m + 1) + std::max(i, j)) * (m + 1) + std::min(i, j)];
   };
-  SideSums sums{Eigen::MatrixXd(m, m), Eigen::VectorXd(m), Eigen::MatrixXd(m, m)};
+  SideSums sums{Eigen::MatrixXd(m, m), Eigen::VectorXd(m), Eigen::MatrixXd(m, m),
+                Eigen::VectorXd(m)};
   for (Index j = 0; j < m; ++j) {
     sums.pull[j] = sum(0, j, m);
+    sums.score[j] = sum(1, j, m);
     for (Index i = 0; i < m; ++i) {
       sums.curvature(i, j) = sum(0, i, j);
       sums.scatter(i, j) = sum(1, i, j) - sum(1, i, m) * sum(1, j, m) / set.total_weight;
@@ -128,10 +141,9 @@ template <Real Scalar>
 Eigen::MatrixXd inverse_hessian(const NceObjective<Scalar>& objective, const Limits& limits,
                                 const Eigen::VectorXd& parameters,
                                 const Eigen::MatrixXd& directions) {
-  constexpr Index kMaxDifferenced = 200;
   const Index rank = directions.cols();
   Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(rank, rank);
-  if (objective.model().is_linear() || rank > kMaxDifferenced) return inverse;
+  if (objective.model().is_linear()) return inverse;
   const double standard_error = 1 / std::sqrt(objective.points(Side::data).total_weight);
   // A step must dwarf the rounding of θ. If that makes it long, it is taken both ways.
   const double least = 30 * rounding_blur(objective, parameters, limits.free_at(parameters));

@@ -101,22 +101,22 @@ PointSet<Scalar> noise_side(const Check& check, const AnyNoise<Scalar>& noise,
 /// Up to `most` of the stored points, without weights, that stand for them all.
 template <Real Scalar>
 std::shared_ptr<const PointSet<Scalar>> thinned(const PointSet<Scalar>& set, Index most) {
-  const Index stored = std::min(set.count, std::ssize(set.points) * kBlockRows);
-  Eigen::VectorXd weights(set.weights.empty() ? 0 : stored);
-  for (Index i = 0; i < weights.size(); ++i)
-    weights[i] = set.weights[i / kBlockRows][i % kBlockRows];
+  Eigen::VectorXd weights(set.weights.empty() ? 0 : set.stored());
+  for (Index i = 0; i < weights.size(); ++i) weights[i] = set.weight(i);
   Random random(0, "thinning");
-  const std::vector<Index> chosen = resample(weights, stored, most, random);
-  PointSet<Scalar> thin(std::ssize(chosen));
-  for (Index b = 0; b < thin.blocks(); ++b) {
-    thin.points[b].resize(Eigen::NoChange, set.points.front().cols());
-    for (Index i = 0; i < kBlockRows; ++i) {
-      const Index from = chosen[std::min(b * kBlockRows + i, thin.count - 1)];
-      thin.points[b].row(i) = set.points[from / kBlockRows].row(from % kBlockRows);
-      thin.log_noise[b][i] = set.log_noise[from / kBlockRows][from % kBlockRows];
-    }
+  return std::make_shared<const PointSet<Scalar>>(
+      gather_points(set, resample(weights, set.stored(), most, random)));
+}
+
+/// A full block of points that stand for a set, each as often as the others.
+template <Real Scalar>
+Block<double> typical_points(const PointSet<Scalar>& set) {
+  const auto few = thinned(set, kBlockRows);
+  Block<double> points(kBlockRows, set.points.front().cols());
+  for (Index i = 0; i < kBlockRows; ++i) {
+    points.row(i) = few->points[0].row(i % few->count).template cast<double>();
   }
-  return std::make_shared<const PointSet<Scalar>>(std::move(thin));
+  return points;
 }
 
 }  // namespace unnorm::detail

@@ -38,26 +38,62 @@ class NceSolver {
   }
 
   /// The nearest optimum. Curvature from far away can hide what is left to gain, so a search that
-  /// came a long way is repeated from its end.
+  /// came a long way is repeated from its end. So is one that only seems to be held by a bound.
   Minimum descend(const Eigen::VectorXd& start) const {
     constexpr int kMaxRepeats = 8;
     Minimum total = run(start, 0);
     double gain = total.summary.initial_loss - total.summary.loss;
-    for (int repeat = 0; repeat < kMaxRepeats && gain * rows_ > 1; ++repeat) {
-      if (!total.summary.converged() && total.summary.status != Status::stalled) break;
-      Minimum next = run(total.x, total.summary.iterations);
-      gain = next.summary.initial_loss - next.summary.loss;
+    for (int repeat = 0; repeat < kMaxRepeats && total.summary.finished(); ++repeat) {
+      const Eigen::VectorXd from = released(total.x);
+      if (from == total.x && !(gain * rows_ > 1)) break;
+      Minimum next = run(from, total.summary.iterations);
+      if (next.summary.finished() && next.summary.loss > total.summary.loss) break;
+      gain = total.summary.loss - next.summary.loss;
       total = joined(total.summary, std::move(next));
     }
     return total;
   }
 
- private:
-  bool is_better(const Minimum& a, const Minimum& b) const {
+  /// Whether the summed loss of a is lower than that of b by more than the margin and rounding.
+  bool is_better(const Minimum& a, const Minimum& b, double margin = 0.01) const {
     const auto at_worst = [](const Minimum& found) {
       return found.summary.loss + rounding_allowance<Scalar>(found.x[found.x.size() - 1]);
     };
-    return (at_worst(b) - at_worst(a)) * rows_ > 0.01 + 10 * kLossResolution<Scalar> * rows_;
+    return (at_worst(b) - at_worst(a)) * rows_ > margin + 10 * kLossResolution<Scalar> * rows_;
+  }
+
+ private:
+  /// On a bound the gradient can be wrong, as that of exp(log θ) or √θ is at 0. Returns x with each
+  /// parameter moved off its bound if the loss falls inwards at some distance, in any units.
+  Eigen::VectorXd released(const Eigen::VectorXd& x) const {
+    if (objective_.model().is_linear()) return x;
+    Eigen::VectorXd inwards(x.size());
+    for (Index i = 0; i < x.size(); ++i) {
+      const double room = std::min(limits_.upper[i] - limits_.lower[i], 1 + std::abs(x[i]));
+      inwards[i] = x[i] == limits_.lower[i] ? room : x[i] == limits_.upper[i] ? -room : 0;
+    }
+    if (inwards.isZero(0)) return x;
+    Eigen::VectorXd gradient;
+    const double on_bound = penalised(x, gradient) + limits_.l1.dot(x.cwiseAbs());
+    for (const double share : {1e-2, 1e-4, 1e-8, 1e-16, 1e-30}) {
+      Eigen::VectorXd inside = x + share * inwards;
+      if (!is_finite(penalised(inside, gradient)) || !all_finite(gradient)) continue;
+      for (Index i = 0; i < x.size(); ++i) {
+        const double slope = gradient[i] + std::copysign(limits_.l1[i], inside[i]);
+        if (!(slope * inwards[i] < 0)) inside[i] = x[i];
+      }
+      if (inside == x) continue;
+      const double loss = penalised(inside, gradient) + limits_.l1.dot(inside.cwiseAbs());
+      if (loss <= on_bound * (1 + 10 * kLossResolution<Scalar>)&&all_finite(gradient))
+        return inside;
+    }
+    return x;
+  }
+
+  double penalised(const Eigen::VectorXd& x, Eigen::VectorXd& gradient) const {
+    const double loss = objective_(x, gradient);
+    gradient += limits_.l2.cwiseProduct(x);
+    return loss + 0.5 * limits_.l2.cwiseProduct(x).dot(x);
   }
 
   /// How many parameters are negative, and then how early the first of them comes.
@@ -76,18 +112,27 @@ class NceSolver {
     return after;
   }
 
+  /// The full matrix of many parameters is costly, and a cheap estimate often does as well. So it
+  /// is formed only when the evaluations since it last was have cost as much, which at worst
+  /// doubles the time. Bounds and an L1 penalty would have it factored anew at almost every step.
+  Preconditioner curvature(const Eigen::VectorXd& x) const {
+    const Index size = x.size();
+    const Index blocks =
+        objective_.points(Side::data).blocks() + objective_.points(Side::noise).blocks();
+    if (size > kAlwaysDense && size <= kMostDense && limits_.free_at(x).count() + 1 >= size &&
+        limits_.l1.isZero(0) && evaluations_ * blocks >= dense_cost(size)) {
+      evaluations_ = 0;
+      dense_ = sketch_curvature(objective_, x, options_.seed, limits_.l2, dense_sketches(size));
+    }
+    return dense_ ? dense_ : sketch_curvature(objective_, x, options_.seed, limits_.l2);
+  }
+
   Minimum run(const Eigen::VectorXd& start, int iterations_so_far) const {
-    const auto penalised = [&](const Eigen::VectorXd& x, Eigen::VectorXd& gradient) {
-      double loss = objective_(x, gradient);
-      for (Index i = 0; i < x.size(); ++i) {
-        gradient[i] += limits_.l2[i] * x[i];
-        loss += 0.5 * limits_.l2[i] * x[i] * x[i];
-      }
-      return loss;
+    const auto loss = [&](const Eigen::VectorXd& x, Eigen::VectorXd& gradient) {
+      ++evaluations_;
+      return penalised(x, gradient);
     };
-    const auto precondition = [&](const Eigen::VectorXd& x) {
-      return sketch_curvature(objective_, x, options_.seed, limits_.l2);
-    };
+    const auto precondition = [&](const Eigen::VectorXd& x) { return curvature(x); };
     const auto progress = [&](Progress now) {
       now.iteration += iterations_so_far;
       return !options_.progress || options_.progress(now);
@@ -96,7 +141,7 @@ class NceSolver {
     const double cancellation =
         std::numeric_limits<Scalar>::epsilon() * std::abs(start[start.size() - 1]);
     return minimize(
-        penalised, start,
+        loss, start,
         {.max_iterations = options_.max_iterations - iterations_so_far,
          .tolerance =
              (options_.tolerance + std::min(0.01, cancellation * std::sqrt(rows_))) / rows_,
@@ -112,6 +157,8 @@ class NceSolver {
   const NceOptions& options_;
   std::string_view stage_;
   double rows_;
+  mutable Index evaluations_ = 0;
+  mutable Preconditioner dense_;
 };
 
 }  // namespace unnorm::detail

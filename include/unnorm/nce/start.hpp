@@ -50,6 +50,20 @@ bool is_usable(const NceObjective<Scalar>& objective, const Eigen::VectorXd& par
   return is_finite(found.loss) && all_finite(found.gradient);
 }
 
+/// The start within the limits and followed by c, or an empty vector if that is not usable.
+template <Real Scalar>
+Eigen::VectorXd usable_start(const NceObjective<Scalar>& objective, const Limits& limits,
+                             Eigen::VectorXd start) {
+  start = limits.clamp(std::move(start));
+  if (start.size() < objective.size()) {
+    const double constant = matching_constant(objective, start);
+    start.conservativeResize(objective.size());
+    start[objective.size() - 1] = constant;
+    start = limits.clamp(std::move(start));
+  }
+  return all_finite(start) && is_usable(objective, start) ? start : Eigen::VectorXd();
+}
+
 /// Throws for want of a usable start, naming a row at which ln φ is not finite for this θ.
 template <Real Scalar>
 [[noreturn]] void fail_to_start(const Check& check, const AnyModel<Scalar>& model,
@@ -91,15 +105,9 @@ std::vector<Eigen::VectorXd> starting_points(const NceObjective<Scalar>& objecti
   constexpr Index kMaxSearched = 200;  // parameters
   const Index count = objective.size() - 1;
   std::vector<Eigen::VectorXd> starts;
-  const auto offer = [&](Eigen::VectorXd start) {
-    start = limits.clamp(std::move(start));
-    if (start.size() == count) {
-      const double constant = matching_constant(objective, start);
-      start.conservativeResize(count + 1);
-      start[count] = constant;
-      start = limits.clamp(std::move(start));
-    }
-    if (all_finite(start) && is_usable(objective, start)) starts.push_back(std::move(start));
+  const auto offer = [&](const Eigen::VectorXd& start) {
+    starts.push_back(usable_start(objective, limits, start));
+    if (starts.back().size() == 0) starts.pop_back();
   };
   if (known.size() > 0) {
     offer(known);
@@ -120,7 +128,14 @@ std::vector<Eigen::VectorXd> starting_points(const NceObjective<Scalar>& objecti
   // The plainest guess comes first, so that of equivalent optima the plainest is kept.
   if (starts.empty() && wanted > 1) offer(Eigen::VectorXd::Ones(count));
   if (count <= kMaxSearched) {
-    StartSearch<Scalar> search(objective, limits);
+    // More variables would mostly repeat the values of these, and make the search slower.
+    constexpr Index kMostVariables = 24;
+    const auto some = thinned(objective.points(Side::data), kBlockRows);
+    PlausibleValues<Scalar> values;
+    for (const Index j : random.subsample(objective.model().dimension(), kMostVariables)) {
+      values.add_column(sorted_column(*some, j));
+    }
+    StartSearch<Scalar> search(objective, limits, values);
     for (const auto& theta : search.run(wanted - std::ssize(starts), options.seed)) offer(theta);
   }
   for (Index tries = std::ssize(starts); tries < wanted; ++tries) {

@@ -9,6 +9,7 @@
 #include "unnorm/nce/anchors.hpp"
 #include "unnorm/nce/curvature.hpp"
 #include "unnorm/nce/limits.hpp"
+#include "unnorm/nce/plausible_values.hpp"
 
 namespace unnorm::detail {
 
@@ -17,18 +18,19 @@ template <Real Scalar>
 class StartSearch {
  public:
   /// The objective and the limits must outlive this object.
-  StartSearch(const NceObjective<Scalar>& objective, const Limits& limits)
+  StartSearch(const NceObjective<Scalar>& objective, const Limits& limits,
+              PlausibleValues<Scalar> plausible = {})
       : model_(objective.model()),
         limits_(limits),
         data_(thinned(objective.points(Side::data), kBlockRows)),
         noise_(thinned(objective.points(Side::noise), kBlockRows)),
-        values_(plausible_values(data_->points[0], data_->count)) {}
+        values_(std::move(plausible.values)) {}
 
   /// Up to `wanted` different θ, best first.
   std::vector<Eigen::VectorXd> run(Index wanted, std::uint64_t seed) {
     const Index count = model_.parameter_count();
     std::vector<Guess> origins;
-    anchors_ = AnchorFinder<Scalar>(model_, data_->points[0], data_->count).find();
+    anchors_ = AnchorFinder<Scalar>(model_, *data_).find();
     for (const double value : values_) {
       const Eigen::VectorXd theta = Eigen::VectorXd::Constant(count, value);
       keep(origins, guess(anchored(theta)));
@@ -105,7 +107,7 @@ class StartSearch {
   bool improve(Guess& best, bool at_anchor) {
     const double before = best.misfit;
     for (Index i = 0; i < best.theta.size() && budget_ > 0; ++i) {
-      if ((anchors_[i] == best.theta[i]) != at_anchor) continue;
+      if ((anchors_[i] == best.theta[i]) != at_anchor || limits_.is_frozen(i)) continue;
       Eigen::VectorXd theta = best.theta;
       for (const double value : values_) {
         theta[i] = value;

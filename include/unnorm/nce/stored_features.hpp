@@ -8,12 +8,6 @@
 
 namespace unnorm::detail {
 
-/// A linear model whose features cost more to compute than to read back from memory.
-template <class M>
-concept HasFeatures = requires(const M& model, Block<typename M::Scalar>& block) {
-  model.features(block, block);
-};
-
 /// ln φ = θ · f + a, for points that hold f followed by a.
 template <Real S>
 struct StoredFeatures {
@@ -64,13 +58,13 @@ std::shared_ptr<const PointSet<Scalar>> as_features(const AnyModel<Scalar>& mode
 }
 
 /// The objective of a linear model as the same function of θ and c, with the features computed
-/// once. If they would take too much memory, it is the objective itself.
+/// once. If they are cheap, or would take too much memory, it is the objective itself.
 template <Real Scalar>
 NceObjective<Scalar> with_stored_features(const NceObjective<Scalar>& objective) {
   constexpr Index kMaxBytes = Index{1} << 29;
   const PointSet<Scalar>& data = objective.points(Side::data);
   const PointSet<Scalar>& noise = objective.points(Side::noise);
-  if (noise.redrawn_blocks > 0 ||
+  if (!objective.model().has_costly_features() || noise.redrawn_blocks > 0 ||
       (data.count + noise.count) * objective.size() * Index{sizeof(Scalar)} > kMaxBytes)
     return objective;
   const int threads = objective.threads();

@@ -22,6 +22,9 @@ struct NceSummary : Summary {
   /// Positions in θ whose optimum is infinite, because some combination of discrete values never
   /// occurs. They stopped far out, and ln Z with them. The density holds all the same.
   std::vector<Index> unbounded{};
+  /// About how far `log_partition` may be from ln Z at the fitted θ, as importance sampling on the
+  /// noise shows. It is 0 if ln Z was fixed, and ∞ if the fit ended before an optimum.
+  double log_partition_error = kInfinity<>;
 };
 
 /// Prints a line for each field.
@@ -29,7 +32,8 @@ inline std::ostream& operator<<(std::ostream& stream, const NceSummary& summary)
   stream << static_cast<const Summary&>(summary);
   if (!summary.support.empty()) stream << "support        " << summary.support << '\n';
   stream << "noise          " << summary.noise << ", ν = " << summary.noise_ratio << '\n'
-         << "overlap        " << summary.overlap << '\n';
+         << "overlap        " << summary.overlap << '\n'
+         << "error of ln Z  " << summary.log_partition_error << '\n';
   if (summary.unbounded.empty()) return stream;
   stream << "unbounded     ";
   for (const Index i : summary.unbounded) stream << " θ[" << i << ']';

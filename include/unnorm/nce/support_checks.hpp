@@ -51,10 +51,11 @@ UNNORM_LAZY void check_inside(const Check& check, const DataView& X, const Eigen
         if (outside[i] == 0 || (weights.size() > 0 && weights[row] == 0)) continue;
         for (Index j = 0; const Domain& domain : domains_of(support)) {
           if (domain.contains(block(i, j++))) continue;
-          check.refuse("X is ", block(i, j - 1), " at row ", row, ", column ", j - 1,
+          check.refuse("X is ", block(i, j - 1), " at row ", check.row(row), ", column ", j - 1,
                        ", but must be in the model's support there, ", domain.name());
         }
-        check.refuse("row ", row, " of X must be on the model's support, ", describe(support));
+        check.refuse("row ", check.row(row), " of X must be on the model's support, ",
+                     describe(support));
       }
     }
   });

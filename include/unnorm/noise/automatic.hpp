@@ -8,6 +8,7 @@
 
 #include "unnorm/noise/defended.hpp"
 #include "unnorm/noise/heavy_tailed.hpp"
+#include "unnorm/noise/periodic.hpp"
 #include "unnorm/noise/sphere.hpp"
 #include "unnorm/noise/splitting.hpp"
 #include "unnorm/noise/stereographic.hpp"
@@ -82,36 +83,62 @@ UNNORM_LAZY WarpedMixture fit_warped_mixture(const WarpedSample& sample,
   return {domains, sample.warps, {weights, std::move(components)}};
 }
 
-/// Noise like the rows of a sample, which lie in these domains.
-UNNORM_LAZY AnyNoise<double> automatic_noise(Eigen::MatrixXd places,
-                                             const std::vector<Domain>& domains, int threads) {
-  const Index d = places.cols();
-  std::vector<std::vector<double>> sorted(d);
-  std::vector<Warp> straight;
-  std::vector<Warp> bent;
-  Eigen::VectorXd centres(d);
-  Eigen::VectorXd scales(d);
-  for (Index j = 0; j < d; ++j) {
-    for (Index i = 0; i < places.rows(); ++i) {
-      sorted[j].push_back(places(i, j) = to_range(domains[j], places(i, j)));
+/// A sample under the warps that make it most nearly Gaussian.
+struct BestWarps {
+  std::vector<Warp> straight;  ///< Those that only standardise it.
+  std::optional<WarpedSample> sample;
+  double log_likelihood = -kInfinity<>;  ///< Of a row, on average, under one warped Gaussian.
+
+  UNNORM_LAZY BestWarps(Eigen::MatrixXd places, const std::vector<Domain>& domains, int threads) {
+    const Index d = places.cols();
+    std::vector<std::vector<double>> sorted(d);
+    std::vector<Warp> bent;
+    for (Index j = 0; j < d; ++j) {
+      for (Index i = 0; i < places.rows(); ++i) {
+        sorted[j].push_back(places(i, j) = to_range(domains[j], places(i, j)));
+      }
+      std::sort(sorted[j].begin(), sorted[j].end());
+      straight.push_back(straight_warp(sorted[j]));
+      bent.push_back(best_warp(sorted[j], domains[j].discrete, d));
     }
-    std::sort(sorted[j].begin(), sorted[j].end());
-    straight.push_back(straight_warp(sorted[j]));
-    // Modes in many variables multiply, beyond what the components of a mixture can follow.
-    bent.push_back(best_warp(sorted[j], domains[j].discrete, d > 2));
-    centres[j] = straight[j].inverse(0);
-    scales[j] = std::max(1 / straight[j].slope(0), domains[j].discrete ? 1.0 : 0.0);
+    // Bending each variable by itself can spoil a narrow ridge, which only the joint fit shows.
+    for (const std::vector<Warp>* warps : {&straight, &bent}) {
+      WarpedSample trial(places, sorted, domains, *warps);
+      const double merit =
+          (trial.fit(1, threads).log_likelihood + trial.log_slopes) / trial.rows.total_weight;
+      if (sample && !(merit > log_likelihood)) continue;
+      sample = std::move(trial);
+      log_likelihood = merit;
+    }
   }
-  // Bending each variable by itself can spoil a narrow ridge, which only the joint fit shows.
-  const WarpedSample plain(places, sorted, domains, straight);
-  const WarpedSample warped(places, sorted, domains, bent);
-  const auto merit = [&](const WarpedSample& sample) {
-    return sample.fit(1, threads).log_likelihood + sample.log_slopes;
-  };
-  const WarpedMixture main =
-      fit_warped_mixture(merit(warped) > merit(plain) ? warped : plain, domains, threads);
-  return DefendedNoise(main, HeavyTailedNoise(domains, centres, scales),
-                       main.name() + ", with heavy tails");
+
+  /// The mixture under these warps, with its share of heavy tails.
+  UNNORM_LAZY AnyNoise<double> noise(const std::vector<Domain>& domains, int threads) const {
+    Eigen::VectorXd centres(std::ssize(domains));
+    Eigen::VectorXd scales(std::ssize(domains));
+    for (Index j = 0; j < centres.size(); ++j) {
+      centres[j] = straight[j].inverse(0);
+      scales[j] = std::max(1 / straight[j].slope(0), domains[j].discrete ? 1.0 : 0.0);
+    }
+    const WarpedMixture main = fit_warped_mixture(sample.value(), domains, threads);
+    return DefendedNoise(main, HeavyTailedNoise(domains, centres, scales),
+                         main.name() + ", with heavy tails");
+  }
+};
+
+/// Noise like the rows of a sample, which lie in these domains. Bounded variables are treated as
+/// angles if the sample is clearly likelier that way.
+UNNORM_LAZY AnyNoise<double> automatic_noise(Eigen::MatrixXd sample,
+                                             const std::vector<Domain>& domains, int threads) {
+  constexpr double kLeastGain = 0.1;  // in nats; a mixture makes up for less by itself
+  const BestWarps plain(sample, domains, threads);
+  const Unwrapping unwrapping(sample, domains);
+  if (unwrapping.empty()) return plain.noise(domains, threads);
+  unwrapping.forward(sample);
+  const BestWarps periodic(std::move(sample), domains, threads);
+  if (!(periodic.log_likelihood > plain.log_likelihood + kLeastGain))
+    return plain.noise(domains, threads);
+  return PeriodicNoise(unwrapping, periodic.noise(domains, threads));
 }
 
 /// Noise like the rows of a sample, which lie in this support. Some of its draws may not.

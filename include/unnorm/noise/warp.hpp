@@ -108,8 +108,10 @@ inline Warp straight_warp(const std::vector<double>& sorted) {
   return warp;
 }
 
-/// The warp under which sorted values look most Gaussian. A bend has to earn its place.
-UNNORM_LAZY Warp best_warp(const std::vector<double>& sorted, bool discrete, bool try_table) {
+/// The warp under which sorted values, those of one of so many variables, look most Gaussian. A
+/// bend has to earn its place, but the misfits of all variables add up, so among many a small gain
+/// does.
+UNNORM_LAZY Warp best_warp(const std::vector<double>& sorted, bool discrete, Index variables) {
   using Shape = Warp::Shape;
   constexpr std::size_t kEnough = 512;
   const std::size_t count = std::min(kEnough, sorted.size());
@@ -126,7 +128,8 @@ UNNORM_LAZY Warp best_warp(const std::vector<double>& sorted, bool discrete, boo
     return sorted[static_cast<std::size_t>(std::round(share * (sorted.size() - 1.0)))];
   };
   const double middle = quantile(0.5);
-  double to_beat = Warp{.centre = middle, .unit = range}.standardize(values) + 0.02 +
+  double to_beat = Warp{.centre = middle, .unit = range}.standardize(values) +
+                   std::min(0.02, 0.1 / static_cast<double>(variables)) +
                    4 / static_cast<double>(count);
   const auto consider = [&](Warp warp) {
     const double likelihood = warp.standardize(values);
@@ -134,7 +137,7 @@ UNNORM_LAZY Warp best_warp(const std::vector<double>& sorted, bool discrete, boo
     to_beat = likelihood;
     best = warp;
   };
-  for (const double share : {0.25, 0.45}) {
+  for (const double share : {0.05, 0.15, 0.25, 0.45}) {
     const double width = quantile(1 - share) - quantile(share);
     if (width > 0) consider({.shape = Shape::asinh, .centre = middle, .unit = width});
   }
@@ -146,7 +149,8 @@ UNNORM_LAZY Warp best_warp(const std::vector<double>& sorted, bool discrete, boo
     consider({.shape = Shape::log_below, .unit = range, .upper = upper});
     consider({.shape = Shape::logit, .lower = lower, .upper = upper});
   }
-  if (try_table && !discrete) {
+  // Modes in many variables multiply, beyond what the components of a mixture can follow.
+  if (variables > 2 && !discrete) {
     to_beat += 0.03 + 2 * QuantileTable::kSteps / static_cast<double>(count);
     consider({.shape = Shape::table, .table = QuantileTable(sorted)});
   }

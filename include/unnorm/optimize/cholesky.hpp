@@ -1,11 +1,11 @@
-// The Cholesky factor of a small matrix. Eigen's LLT brings its whole blocked matrix product along,
-// which costs each user seconds of compile time, and pays only beyond the sizes met here.
+// The Cholesky factor, on the library's block kernel. Eigen's LLT brings its whole blocked matrix
+// product along, which costs each user seconds of compile time.
 #pragma once
 
 #include <cmath>
 #include <utility>
 
-#include "unnorm/core/types.hpp"
+#include "unnorm/core/cross_products.hpp"
 
 namespace unnorm::detail {
 
@@ -14,9 +14,10 @@ class Cholesky {
  public:
   explicit Cholesky(Eigen::MatrixXd matrix) : lower_(std::move(matrix)) {
     for (Index j = 0; j < size() && succeeded_; ++j) {
+      if (j > 0 && j % kBlockRows == 0) subtract_panel(j);
       double* column = &lower_(0, j);
       std::fill_n(column, j, 0.0);
-      for (Index k = 0; k < j; ++k) subtract(column, lower_(j, k), k, j);
+      for (Index k = j - j % kBlockRows; k < j; ++k) subtract(column, lower_(j, k), k, j);
       succeeded_ = column[j] > 0;
       const double root = std::sqrt(column[j]);
       for (Index i = j; i < size(); ++i) column[i] /= root;
@@ -47,6 +48,23 @@ class Cholesky {
   using Run = Eigen::Map<const Eigen::VectorXd>;
 
   Index size() const { return lower_.rows(); }
+
+  /// Subtracts the outer product of the kBlockRows columns before `first` from all later ones.
+  void subtract_panel(Index first) {
+    constexpr Index kStrip = 12;
+    const Index rest = size() - first;
+    const Block<double> panel =
+        lower_.block(first, first - kBlockRows, rest, kBlockRows).transpose();
+    const Block<double> negated = -panel;
+    for (Index top = 0; top < rest; top += kPanelColumns) {
+      const Index rows = std::min(kPanelColumns, rest - top);
+      for (Index j = 0; j < top + rows; j += kStrip) {
+        add_column_inner_products<double>(&negated(0, j), std::min(kStrip, rest - j),
+                                          &panel(0, top), rows,
+                                          {&lower_(first + top, first + j), size(), 1});
+      }
+    }
+  }
 
   /// b −= factor · column k of L, from row `first` on.
   void subtract(double* b, double factor, Index k, Index first) const {

@@ -25,25 +25,39 @@ struct OrthogonalBasis {
   UNNORM_LAZY OrthogonalBasis(Eigen::MatrixXd rows, const Mask& free, double tolerance)
       : directions(Eigen::MatrixXd::Zero(free.size(), free.count())),
         norms(Eigen::VectorXd::Ones(free.size())) {
+    // F = Q R on the normalised columns, where R has a row of the identity for each flat one.
+    Eigen::MatrixXd R = Eigen::MatrixXd::Zero(free.count(), free.count());
     std::vector<Index> independent;
     for (Index place = 0; place < free.size(); ++place) {
       const Index j = (place + free.size() - 1) % free.size();
       if (!free[j]) continue;
       const Index k = std::ssize(coordinates);
       coordinates.push_back(j);
-      directions(j, k) = 1 / (norms[j] = normalize(rows, j));
+      norms[j] = normalize(rows, j);
       for (int pass = 0; pass < 2; ++pass) {  // the second removes the rounding of the first
         for (const Index before : independent) {
           const double share = rows.col(coordinates[before]).dot(rows.col(j));
           rows.col(j) -= share * rows.col(coordinates[before]);
-          directions.col(k) -= share * directions.col(before);
+          R(before, k) += share;
         }
       }
+      // Back substitution is backward stable. Combining the earlier directions would square the
+      // condition wherever two pairs of columns are nearly parallel.
+      Eigen::VectorXd z = Eigen::VectorXd::Unit(k + 1, k);
+      R(k, k) = 1;
+      for (Index i = k; i >= 0; --i) {
+        if (z[i] == 0) continue;
+        z[i] /= R(i, i);
+        z.head(i) -= z[i] * R.col(i).head(i);
+      }
+      // The rounding of each column enters what is left in proportion to its coefficient.
       const double left = rows.col(j).norm();
-      (left > tolerance ? independent : flat).push_back(k);
-      if (!(left > tolerance)) continue;
-      rows.col(j) /= left;
-      directions.col(k) /= left;
+      const bool is_flat = !(left > tolerance * z.lpNorm<Eigen::Infinity>());
+      (is_flat ? flat : independent).push_back(k);
+      rows.col(j) /= R(k, k) = is_flat ? 1 : left;
+      for (Index i = 0; i <= k; ++i) {
+        directions(coordinates[i], k) = z[i] / R(k, k) / norms[coordinates[i]];
+      }
     }
   }
 

@@ -18,6 +18,10 @@ struct Summary {
 
   /// Whether the stopping rule was met.
   bool converged() const { return status == Status::converged; }
+
+  /// Whether the search ended because it could get no further. Only then does a fit check that its
+  /// result is a meaningful optimum.
+  bool finished() const { return converged() || status == Status::stalled; }
 };
 
 /// Prints a line for each field.

@@ -47,7 +47,7 @@ struct ShapedDensity {
       std::sort(sorted[j].begin(), sorted[j].end());
       straight.push_back(straight_warp(sorted[j]));
       bent.push_back(
-          unbounded_warp(best_warp(sorted[j], /*discrete=*/false, /*try_table=*/false), sorted[j]));
+          unbounded_warp(best_warp(sorted[j], /*discrete=*/false, /*variables=*/1), sorted[j]));
       if (bent[j].shape != Warp::Shape::linear) ++bends;
     }
     std::optional<ShapedDensity> best;
