@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "unnorm/ica.hpp"
+#include "unnorm/linalg/symmetric_eigen.hpp"
 #include "unnorm/nce.hpp"
 #include "unnorm/noise/gaussian.hpp"
-#include "unnorm/pca/symmetric_eigen.hpp"
 
 namespace paper {
 

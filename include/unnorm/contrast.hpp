@@ -3,7 +3,7 @@
 
 #include "unnorm/contrast/fit_conditional_nce.hpp"
 #include "unnorm/contrast/fit_ranking_nce.hpp"
-#include "unnorm/contrast/softmax_model.hpp"
 #include "unnorm/contrast/train_nce.hpp"
 #include "unnorm/contrast/train_paired.hpp"
+#include "unnorm/model/softmax.hpp"
 #include "unnorm/noise.hpp"

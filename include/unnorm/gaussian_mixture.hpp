@@ -1,4 +1,4 @@
 // Gaussian mixtures: fit_gaussian_mixture, for clustering, densities and noise.
 #pragma once
 
-#include "unnorm/noise/fit_gaussian_mixture.hpp"
+#include "unnorm/mixture/fit.hpp"

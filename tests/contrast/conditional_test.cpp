@@ -45,7 +45,7 @@ TEST_CASE("Conditional NCE keeps to a half-line, an interval, a sphere and a set
       autodiff_model(2, 1, [](const auto& t, const auto& x) { return t[0] * x[0] * (1 + x[1]); });
   Eigen::MatrixXd spins(4000, 2);
   // For θ = ½: (1, 1) has odds e, (−1, 1) has 1 / e, and both others have 1.
-  const detail::Lottery lottery(Eigen::Vector4d(1, 1, std::exp(-1.0), std::exp(1.0)));
+  const detail::DiscreteDistribution lottery(Eigen::Vector4d(1, 1, std::exp(-1.0), std::exp(1.0)));
   Random random(3);
   for (auto row : spins.rowwise()) {
     const Index state = lottery.draw(random);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "samples.hpp"
-#include "unnorm/noise/lottery.hpp"
 #include "unnorm/optimize/lbfgs.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm::test {
 
@@ -24,7 +24,7 @@ struct Classes {
     const Eigen::MatrixXd shares = probabilities(truth);
     Random random(seed, "classes");
     for (Index i = 0; i < rows; ++i) {
-      y[i] = static_cast<double>(detail::Lottery(shares.col(i)).draw(random));
+      y[i] = static_cast<double>(detail::DiscreteDistribution(shares.col(i)).draw(random));
     }
   }
 

@@ -13,8 +13,8 @@
 #include "unnorm/core/log_sum_exp.hpp"
 #include "unnorm/model/any_model.hpp"
 #include "unnorm/model/autodiff_model.hpp"
-#include "unnorm/noise/lottery.hpp"
 #include "unnorm/optimize/lbfgs.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm::test {
 
@@ -55,7 +55,7 @@ class Simulation {
       points_(i) = grid.at(cells_(i));
       log_volumes_[i % cells_.rows()] += std::log(grid.volume(cells_(i)));
     }
-    lottery_ = detail::Lottery(probabilities(truth));
+    chooser_ = detail::DiscreteDistribution(probabilities(truth));
     truth = with_constant(truth);
   }
 
@@ -68,7 +68,7 @@ class Simulation {
     const double width = grid_.kind == Grid::discrete ? 0 : grid_.width();
     Eigen::MatrixXd x(rows, cells_.cols());
     for (Index i = 0; i < rows; ++i) {
-      const Index cell = lottery_.draw(random);
+      const Index cell = chooser_.draw(random);
       for (Index j = 0; j < x.cols(); ++j) {
         x(i, j) = grid_.at(cells_(cell, j) + width * (random.uniform() - 0.5));
       }
@@ -125,7 +125,7 @@ class Simulation {
   Eigen::MatrixXd cells_;
   Eigen::MatrixXd points_;
   Eigen::VectorXd log_volumes_;
-  detail::Lottery lottery_;
+  detail::DiscreteDistribution chooser_;
 };
 
 /// The sine model of two angles: κ₁, κ₂, μ₁, μ₂ and λ.

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/core/quantile.hpp"
 #include "unnorm/core/types.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "unnorm/core/data_view.hpp"
-#include "unnorm/core/quantile.hpp"
 #include "unnorm/core/random.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

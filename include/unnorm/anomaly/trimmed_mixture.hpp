@@ -10,8 +10,8 @@
 
 #include "unnorm/cluster/lloyd.hpp"
 #include "unnorm/cluster/seeding.hpp"
+#include "unnorm/mixture/em.hpp"
 #include "unnorm/noise/any_noise.hpp"
-#include "unnorm/noise/em.hpp"
 
 namespace unnorm::detail {
 

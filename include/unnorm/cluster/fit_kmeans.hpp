@@ -36,9 +36,9 @@ void check_resolution(const Lloyd<Scalar>& state) {
     x -= state.centers().col(state.label(row));
     if ((x.array() == 0).all() || x.squaredNorm() > kVanishing) continue;
     Check("fit_kmeans")
-        .fail(
-            "the range of X is too wide: its largest entry is over 1e150 times the "
-            "spread of its clusters. Remove the outlying rows or the constant column");
+        .fail(Cause::precision_lost,
+              "the range of X is too wide: its largest entry is over 1e150 times the "
+              "spread of its clusters. Remove the outlying rows or the constant column");
   }
 }
 

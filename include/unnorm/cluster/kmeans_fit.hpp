@@ -7,7 +7,7 @@
 #include "unnorm/cluster/assignment.hpp"
 #include "unnorm/core/checks.hpp"
 #include "unnorm/core/progress.hpp"
-#include "unnorm/pca/projection.hpp"
+#include "unnorm/linalg/projection.hpp"
 
 namespace unnorm {
 

@@ -7,7 +7,7 @@
 #include "unnorm/cluster/large_pages.hpp"
 #include "unnorm/cluster/panel.hpp"
 #include "unnorm/core/data_view.hpp"
-#include "unnorm/core/quantile.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "unnorm/nce/point_set.hpp"
+#include "unnorm/engine/point_set.hpp"
 
 namespace unnorm::detail {
 

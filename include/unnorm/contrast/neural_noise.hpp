@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "unnorm/core/log_sum_exp.hpp"
+#include "unnorm/mixture/fit.hpp"
 #include "unnorm/model/any_model.hpp"
-#include "unnorm/noise/fit_gaussian_mixture.hpp"
 
 namespace unnorm::detail {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "unnorm/contrast/paired_batch.hpp"
-#include "unnorm/noise/warp.hpp"
+#include "unnorm/stats/warp.hpp"
 
 namespace unnorm::detail {
 

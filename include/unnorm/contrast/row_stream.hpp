@@ -7,8 +7,8 @@
 
 #include "unnorm/contrast/row_source.hpp"
 #include "unnorm/contrast/training_options.hpp"
-#include "unnorm/core/quantile.hpp"
 #include "unnorm/core/random.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "unnorm/noise/gaussian.hpp"
-#include "unnorm/noise/lottery.hpp"
-#include "unnorm/noise/warp.hpp"
+#include "unnorm/stats/resample.hpp"
+#include "unnorm/stats/warp.hpp"
 
 namespace unnorm::detail {
 

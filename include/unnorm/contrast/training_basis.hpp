@@ -7,7 +7,7 @@
 
 #include "unnorm/contrast/plain_start.hpp"
 #include "unnorm/contrast/windows.hpp"
-#include "unnorm/optimize/orthogonal_basis.hpp"
+#include "unnorm/linalg/orthogonal_basis.hpp"
 
 namespace unnorm::detail {
 

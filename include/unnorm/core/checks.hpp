@@ -41,6 +41,12 @@ class Check {
     throw FitError(text("unnorm::", function_, ": ", parts...));
   }
 
+  /// Throws FitError with these words.
+  template <class... Parts>
+  [[noreturn]] void fail(Cause cause, const Parts&... parts) const {
+    throw FitError(text("unnorm::", function_, ": ", parts...), cause);
+  }
+
   /// Unless `holds`, says "<argument> is <value>, but must be <requirement>".
   template <class Value, class... Parts>
   void that(bool holds, std::string_view argument, const Value& value,

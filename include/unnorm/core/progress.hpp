@@ -44,4 +44,34 @@ inline std::ostream& operator<<(std::ostream& stream, Status status) {
   return stream;
 }
 
+namespace detail {
+
+/// The caller's callback over all the parts of one fit. Once it has cancelled, it is not called
+/// again, and every later part is cancelled at its first report.
+class Monitor {
+ public:
+  explicit Monitor(ProgressCallback callback = {}) : callback_(std::move(callback)) {}
+
+  /// Whether the fit should go on.
+  bool report(const Progress& now) {
+    cancelled_ = cancelled_ || (callback_ && !callback_(now));
+    return !cancelled_;
+  }
+
+  /// The callback for a part whose iterations follow `done` others. It refers to this object.
+  ProgressCallback after(int done = 0) {
+    return [this, done](const Progress& now) {
+      return report({now.stage, done + now.iteration, now.loss});
+    };
+  }
+
+  bool cancelled() const { return cancelled_; }
+
+ private:
+  ProgressCallback callback_;
+  bool cancelled_ = false;
+};
+
+}  // namespace detail
+
 }  // namespace unnorm

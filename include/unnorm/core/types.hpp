@@ -22,9 +22,7 @@
 #include <cstddef>
 #include <limits>
 
-/// Stands in for `inline` on a function that uses Eigen's expressions, or calls one that does. As a
-/// template, it is compiled only in programs that call it; as an inline function, in all of them.
-#define UNNORM_LAZY template <class = void>
+#include "unnorm/core/linkage.hpp"
 
 namespace unnorm {
 
@@ -49,6 +47,9 @@ using RowMajorMatrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eig
 /// A dense column vector.
 template <class Scalar>
 using Vector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
+
+/// One flag for each coordinate.
+using Mask = Eigen::Array<bool, Eigen::Dynamic, 1>;
 
 /// The number of samples that every kernel takes at once: few enough to stay in cache, and a whole
 /// number of SIMD registers, so that no loop has a scalar tail.

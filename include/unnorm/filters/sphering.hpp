@@ -5,7 +5,7 @@
 
 #include "unnorm/core/checks.hpp"
 #include "unnorm/core/products.hpp"
-#include "unnorm/pca/whitening.hpp"
+#include "unnorm/linalg/whitening.hpp"
 
 namespace unnorm {
 

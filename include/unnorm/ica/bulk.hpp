@@ -5,8 +5,8 @@
 #include <iterator>
 #include <utility>
 
-#include "unnorm/core/quantile.hpp"
 #include "unnorm/ica/spikes.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "unnorm/ica/separate.hpp"
-#include "unnorm/pca/projection.hpp"
+#include "unnorm/linalg/projection.hpp"
 
 namespace unnorm {
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "unnorm/core/quantile.hpp"
+#include "unnorm/engine/point_set.hpp"
 #include "unnorm/ica/source_density.hpp"
-#include "unnorm/nce/point_set.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

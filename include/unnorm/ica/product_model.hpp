@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "unnorm/core/products.hpp"
+#include "unnorm/engine/point_set.hpp"
 #include "unnorm/ica/source_density.hpp"
-#include "unnorm/nce/point_set.hpp"
 
 namespace unnorm::detail {
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "unnorm/core/random.hpp"
-#include "unnorm/nce/point_set.hpp"
-#include "unnorm/pca/whitening.hpp"
+#include "unnorm/engine/point_set.hpp"
+#include "unnorm/linalg/whitening.hpp"
 
 namespace unnorm::detail {
 

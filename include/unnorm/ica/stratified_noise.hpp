@@ -9,8 +9,8 @@
 #include <numeric>
 #include <vector>
 
+#include "unnorm/engine/point_set.hpp"
 #include "unnorm/ica/source_density.hpp"
-#include "unnorm/nce/point_set.hpp"
 
 namespace unnorm::detail {
 

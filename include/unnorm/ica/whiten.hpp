@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "unnorm/core/quantile.hpp"
 #include "unnorm/ica/recording.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

@@ -1,7 +1,7 @@
 // The Gaussian in its natural parameters, whole or truncated, on any graph.
 #pragma once
 
-#include "unnorm/core/moments.hpp"
+#include "unnorm/linalg/moments.hpp"
 #include "unnorm/model/any_model.hpp"
 #include "unnorm/model/declarations.hpp"
 #include "unnorm/model/pairwise.hpp"
@@ -125,12 +125,14 @@ class GaussianModel {
 
   static void check_column(const detail::Check& check, Index j, double offset, double variance) {
     if (!std::isnormal(static_cast<S>(1 / variance))) {
-      check.fail("column ", j, " of X has variance ", variance, ", so its precision is not a ",
+      check.fail(Cause::degenerate_data, "column ", j, " of X has variance ", variance,
+                 ", so its precision is not a ",
                  "finite number; drop the column if it is constant, or else rescale it");
     }
     // Far from the origin, u and u² are so nearly collinear that no optimiser can part them.
     if (std::abs(offset) > kMaxDeviations * std::sqrt(variance)) {
-      check.fail("column ", j, " of X lies ", std::abs(offset) / std::sqrt(variance),
+      check.fail(Cause::precision_lost, "column ", j, " of X lies ",
+                 std::abs(offset) / std::sqrt(variance),
                  " standard deviations from the origin, where natural parameters have too few ",
                  "digits; give the model {.origin = X.colwise().mean()}");
     }
@@ -142,7 +144,8 @@ class GaussianModel {
     const Eigen::ArrayXd shares =
         cholesky.matrixLLT().diagonal().array().square() / covariance.diagonal().array();
     if (cholesky.info() != Eigen::Success || shares.minCoeff() < 1e-13) {
-      check.fail("X does not have full rank, so the precision has no finite optimum; drop ",
+      check.fail(Cause::degenerate_data,
+                 "X does not have full rank, so the precision has no finite optimum; drop ",
                  "dependent columns, give more rows, or choose a sparser graph");
     }
     Eigen::MatrixXd result = Eigen::MatrixXd::Identity(covariance.rows(), covariance.rows());

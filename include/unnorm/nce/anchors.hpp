@@ -7,10 +7,10 @@
 #include <optional>
 #include <vector>
 
-#include "unnorm/core/quantile.hpp"
 #include "unnorm/core/random.hpp"
+#include "unnorm/engine/point_set.hpp"
 #include "unnorm/nce/defined_part.hpp"
-#include "unnorm/nce/point_set.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

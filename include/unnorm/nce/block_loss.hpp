@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "unnorm/core/logistic_loss.hpp"
+#include "unnorm/engine/point_set.hpp"
 #include "unnorm/model/any_model.hpp"
-#include "unnorm/nce/point_set.hpp"
 
 namespace unnorm::detail {
 

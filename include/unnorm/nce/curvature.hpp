@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "unnorm/linalg/orthogonal_basis.hpp"
 #include "unnorm/nce/objective.hpp"
-#include "unnorm/optimize/orthogonal_basis.hpp"
 
 namespace unnorm::detail {
 

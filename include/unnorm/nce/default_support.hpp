@@ -4,10 +4,10 @@
 
 #include <vector>
 
-#include "unnorm/core/moments.hpp"
+#include "unnorm/linalg/moments.hpp"
+#include "unnorm/linalg/rank.hpp"
 #include "unnorm/nce/defined_part.hpp"
-#include "unnorm/noise/lottery.hpp"
-#include "unnorm/pca/rank.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm::detail {
 

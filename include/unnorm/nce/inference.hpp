@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "unnorm/core/checks.hpp"
-#include "unnorm/noise/normal_quantile.hpp"
+#include "unnorm/stats/normal_quantile.hpp"
 
 namespace unnorm {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "unnorm/nce/point_set.hpp"
+#include "unnorm/engine/point_set.hpp"
 
 namespace unnorm {
 

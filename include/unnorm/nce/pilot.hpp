@@ -4,11 +4,11 @@
 #include <optional>
 #include <utility>
 
+#include "unnorm/default_noise/automatic.hpp"
 #include "unnorm/nce/default_support.hpp"
 #include "unnorm/nce/importance.hpp"
 #include "unnorm/nce/integrability.hpp"
 #include "unnorm/nce/solver.hpp"
-#include "unnorm/noise/automatic.hpp"
 
 namespace unnorm::detail {
 

@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/core/cross_products.hpp"
+#include "unnorm/linalg/cross_products.hpp"
+#include "unnorm/linalg/dense_products.hpp"
 #include "unnorm/nce/curvature.hpp"
 #include "unnorm/nce/limits.hpp"
-#include "unnorm/pca/dense_products.hpp"
 
 namespace unnorm::detail {
 

@@ -7,7 +7,7 @@
 
 #include "unnorm/nce/noise_samples.hpp"
 #include "unnorm/nce/options.hpp"
-#include "unnorm/noise/lottery.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm::detail {
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "unnorm/core/quantile.hpp"
 #include "unnorm/nce/curvature.hpp"
 #include "unnorm/nce/start_search.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "unnorm/core/quantile.hpp"
 #include "unnorm/nce/curvature.hpp"
 #include "unnorm/nce/edges.hpp"
 #include "unnorm/nce/integrability.hpp"
 #include "unnorm/nce/limits.hpp"
 #include "unnorm/optimize/lbfgs.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "unnorm/noise/any_noise.hpp"
-#include "unnorm/noise/lottery.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm {
 
@@ -35,7 +35,7 @@ class CategoricalNoise {
       for (const double share : shares) check.positive(name, share);
       shares /= shares.sum();
       log_probabilities_.emplace_back(shares.unaryExpr([](double p) { return std::log(p); }));
-      lotteries_.emplace_back(shares);
+      samplers_.emplace_back(shares);
     }
   }
 
@@ -96,7 +96,7 @@ class CategoricalNoise {
   /// Fills a block with samples.
   void sample(Random& random, Block<S>& out) const {
     for (Index j = 0; j < dimension(); ++j) {
-      for (S& value : out.col(j)) value = static_cast<S>(domains_[j][lotteries_[j].draw(random)]);
+      for (S& value : out.col(j)) value = static_cast<S>(domains_[j][samplers_[j].draw(random)]);
     }
   }
 
@@ -115,7 +115,7 @@ class CategoricalNoise {
   std::vector<Domain> domains_;
   std::vector<Eigen::VectorXd> probabilities_;
   std::vector<Eigen::VectorXd> log_probabilities_;
-  std::vector<detail::Lottery> lotteries_;
+  std::vector<detail::DiscreteDistribution> samplers_;
 };
 
 }  // namespace unnorm

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string>
 
-#include "unnorm/core/centering.hpp"
+#include "unnorm/linalg/centering.hpp"
 #include "unnorm/noise/any_noise.hpp"
 
 namespace unnorm {

@@ -5,10 +5,10 @@
 #include <string>
 
 #include "unnorm/core/products.hpp"
+#include "unnorm/linalg/cholesky.hpp"
+#include "unnorm/linalg/dense_products.hpp"
+#include "unnorm/linalg/whitening.hpp"
 #include "unnorm/noise/any_noise.hpp"
-#include "unnorm/optimize/cholesky.hpp"
-#include "unnorm/pca/dense_products.hpp"
-#include "unnorm/pca/whitening.hpp"
 
 namespace unnorm {
 
@@ -59,9 +59,9 @@ class GaussianNoise {
     const Eigen::MatrixXd root = deviations.cwiseInverse().asDiagonal() * whitening.backward;
     if (whitening.rank < X.cols() ||
         !noise.factor(deviations, detail::inner_square(root.transpose(), 1))) {
-      check.refuse("X has rank ", whitening.rank, " after centring (", X.rows(),
-                   " rows), but must have full rank, ", X.cols(),
-                   "; drop constant or dependent columns, or reduce X with fit_pca");
+      check.fail(Cause::degenerate_data, "X has rank ", whitening.rank, " after centring (",
+                 X.rows(), " rows), but must have full rank, ", X.cols(),
+                 "; drop constant or dependent columns, or reduce X with fit_pca");
     }
     return noise;
   }

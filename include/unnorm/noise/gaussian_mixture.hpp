@@ -8,7 +8,7 @@
 
 #include "unnorm/core/log_sum_exp.hpp"
 #include "unnorm/noise/gaussian.hpp"
-#include "unnorm/noise/lottery.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm {
 
@@ -20,7 +20,7 @@ class GaussianMixtureNoise {
 
   /// From a positive weight for each component. The weights are scaled to sum to 1.
   GaussianMixtureNoise(const Eigen::VectorXd& weights, std::vector<GaussianNoise<S>> components)
-      : weights_(weights / weights.sum()), components_(std::move(components)), lottery_(weights) {
+      : weights_(weights / weights.sum()), components_(std::move(components)), chooser_(weights) {
     const detail::Check check("GaussianMixtureNoise");
     check.not_empty("weights", weights);
     check.size("components", std::ssize(components_), size());
@@ -67,7 +67,7 @@ class GaussianMixtureNoise {
     random.fill_normal(white);
     Vector<S> offset(d);
     for (Index i = 0; i < kBlockRows; ++i) {
-      const GaussianNoise<S>& component = components_[lottery_.draw(random)];
+      const GaussianNoise<S>& component = components_[chooser_.draw(random)];
       offset.setZero();
       for (Index j = 0; j < d; ++j) {
         offset += white(j, i) * component.root().col(j);
@@ -79,7 +79,7 @@ class GaussianMixtureNoise {
  private:
   Eigen::VectorXd weights_;
   std::vector<GaussianNoise<S>> components_;
-  detail::Lottery lottery_;
+  detail::DiscreteDistribution chooser_;
 };
 
 }  // namespace unnorm

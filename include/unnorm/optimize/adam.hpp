@@ -90,7 +90,8 @@ class AdamRun {
     lowest_ = last_gain_ = kept_.summary.initial_loss = kept_.summary.loss = held_out(start);
     if (!is_finite(lowest_)) {
       Check("minimize_in_batches")
-          .fail("the held-out loss is ", lowest_, " at the start; begin where it is finite");
+          .fail(Cause::no_start, "the held-out loss is ", lowest_,
+                " at the start; begin where it is finite");
     }
   }
 

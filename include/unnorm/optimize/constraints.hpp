@@ -9,9 +9,6 @@
 
 namespace unnorm {
 
-/// One flag for each coordinate.
-using Mask = Eigen::Array<bool, Eigen::Dynamic, 1>;
-
 /// Limits on a minimisation, and a penalty that is not smooth. An empty vector means none.
 struct Constraints {
   Eigen::VectorXd lower{};  ///< Lower bounds, or −∞. Equal bounds freeze a coordinate.

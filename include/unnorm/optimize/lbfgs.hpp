@@ -56,7 +56,8 @@ class Lbfgs {
     summary_.initial_loss = loss_at_restart_ = current_.loss;
     if (!is_finite(current_.loss) || !all_finite(current_.gradient)) {
       Check("minimize")
-          .fail("the loss (", current_.loss, ") or its gradient is not finite at the ",
+          .fail(Cause::no_start, "the loss (", current_.loss,
+                ") or its gradient is not finite at the ",
                 "start; begin at a point where both are");
     }
   }

@@ -7,9 +7,9 @@
 #include <optional>
 #include <utility>
 
-#include "unnorm/core/cross_products.hpp"
 #include "unnorm/core/floating_point.hpp"
-#include "unnorm/optimize/cholesky.hpp"
+#include "unnorm/linalg/cholesky.hpp"
+#include "unnorm/linalg/cross_products.hpp"
 #include "unnorm/optimize/constraints.hpp"
 
 namespace unnorm {

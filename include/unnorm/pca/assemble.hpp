@@ -34,8 +34,9 @@ template <Real Scalar>
 void check_variance_range(const Check& check, Index component, double deviation) {
   using Range = std::numeric_limits<Scalar>;
   if (deviation >= std::sqrt(Range::min()) && deviation < std::sqrt(Range::max())) return;
-  check.fail("component ", component, " has the standard deviation ", deviation,
-             ", whose square is outside the range of ", sizeof(Scalar) == 4 ? "float" : "double",
+  check.fail(Cause::precision_lost, "component ", component, " has the standard deviation ",
+             deviation, ", whose square is outside the range of ",
+             sizeof(Scalar) == 4 ? "float" : "double",
              "; rescale the data, or set options.standardize");
 }
 
@@ -89,7 +90,7 @@ inline void check_centering(const Check& check, std::string_view argument, const
     const bool tiny = unit < 1 / kLargestSpread && unit != unit_near(0);
     if (is_finite(center.shift[j]) && unit <= kLargestSpread && !tiny) continue;
     check.finite(argument, x, threads);
-    check.fail("the spread of column ", j, " of ", argument,
+    check.fail(Cause::precision_lost, "the spread of column ", j, " of ", argument,
                " is at the edge of the range of double; rescale the data");
   }
 }

@@ -1,9 +1,9 @@
 // The products of centred data that the Gram route and the iteration need, a block at a time.
 #pragma once
 
-#include "unnorm/core/cross_products.hpp"
+#include "unnorm/linalg/cross_products.hpp"
+#include "unnorm/linalg/dense_products.hpp"
 #include "unnorm/pca/columns.hpp"
-#include "unnorm/pca/dense_products.hpp"
 
 namespace unnorm::detail {
 

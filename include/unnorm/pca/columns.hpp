@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "unnorm/pca/axes.hpp"
+#include "unnorm/linalg/axes.hpp"
+#include "unnorm/linalg/rank.hpp"
 #include "unnorm/pca/options.hpp"
-#include "unnorm/pca/rank.hpp"
 
 namespace unnorm::detail {
 

@@ -3,9 +3,9 @@
 
 #include <optional>
 
+#include "unnorm/linalg/symmetric_eigen.hpp"
 #include "unnorm/pca/columns.hpp"
 #include "unnorm/pca/deflation.hpp"
-#include "unnorm/pca/symmetric_eigen.hpp"
 
 namespace unnorm::detail {
 

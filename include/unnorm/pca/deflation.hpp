@@ -1,9 +1,9 @@
 // Small variances beside large ones, where there are too many columns for rotations alone.
 #pragma once
 
+#include "unnorm/linalg/dense_products.hpp"
+#include "unnorm/linalg/symmetric_eigen.hpp"
 #include "unnorm/pca/columns.hpp"
-#include "unnorm/pca/dense_products.hpp"
-#include "unnorm/pca/symmetric_eigen.hpp"
 
 namespace unnorm::detail {
 

@@ -77,7 +77,8 @@ Pca<Scalar> pca_of_data(const DataView& x, const PcaOptions& options) {
       found = Spectrum{.route = iterate ? PcaRoute::iteration : PcaRoute::gram};
     if (!found && iterate) found = iteration_route(x, columns, options);
     if (!found && size > kMaxSquareSize) {
-      check.fail("the variance of component ", options.components - 1, " is too far below that of ",
+      check.fail(Cause::precision_lost, "the variance of component ", options.components - 1,
+                 " is too far below that of ",
                  "the first to resolve; ask for fewer components, or set options.standardize");
     }
     if (!found && gram) found = gram_route(x, columns, options);

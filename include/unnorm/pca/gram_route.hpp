@@ -2,9 +2,9 @@
 // component times √λ.
 #pragma once
 
+#include "unnorm/linalg/symmetric_eigen.hpp"
 #include "unnorm/pca/centred_data.hpp"
 #include "unnorm/pca/deflation.hpp"
-#include "unnorm/pca/symmetric_eigen.hpp"
 
 namespace unnorm::detail {
 

@@ -3,8 +3,8 @@
 // have converged cost nothing more.
 #pragma once
 
-#include "unnorm/pca/dense_products.hpp"
-#include "unnorm/pca/symmetric_eigen.hpp"
+#include "unnorm/linalg/dense_products.hpp"
+#include "unnorm/linalg/symmetric_eigen.hpp"
 
 namespace unnorm::detail {
 

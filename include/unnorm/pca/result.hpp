@@ -1,8 +1,8 @@
 // The result of principal component analysis.
 #pragma once
 
+#include "unnorm/linalg/projection.hpp"
 #include "unnorm/pca/options.hpp"
-#include "unnorm/pca/projection.hpp"
 
 namespace unnorm {
 

@@ -7,8 +7,8 @@
 #include <utility>
 #include <variant>
 
+#include "unnorm/default_noise/warped_mixture.hpp"
 #include "unnorm/nce/objective.hpp"
-#include "unnorm/noise/warped_mixture.hpp"
 #include "unnorm/optimize/lbfgs.hpp"
 
 namespace unnorm::detail {

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/core/quantile.hpp"
 #include "unnorm/ratio/codes.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "unnorm/core/checks.hpp"
-#include "unnorm/pca/rank.hpp"
+#include "unnorm/linalg/rank.hpp"
 #include "unnorm/ratio/skew.hpp"
 #include "unnorm/ratio/two_samples.hpp"
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <vector>
 
-#include "unnorm/core/moments.hpp"
+#include "unnorm/linalg/moments.hpp"
 #include "unnorm/ratio/folds.hpp"
 
 namespace unnorm::detail {

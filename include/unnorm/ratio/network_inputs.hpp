@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "unnorm/core/moments.hpp"
+#include "unnorm/linalg/moments.hpp"
 #include "unnorm/ratio/network.hpp"
 #include "unnorm/ratio/robust_units.hpp"
 

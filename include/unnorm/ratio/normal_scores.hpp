@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "unnorm/noise/normal_quantile.hpp"
 #include "unnorm/ratio/gaussian_pair.hpp"
+#include "unnorm/stats/normal_quantile.hpp"
 
 namespace unnorm::detail {
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <vector>
 
-#include "unnorm/core/quantile.hpp"
 #include "unnorm/core/types.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

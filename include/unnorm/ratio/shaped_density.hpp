@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/noise/automatic.hpp"
+#include "unnorm/default_noise/automatic.hpp"
 
 namespace unnorm::detail {
 

@@ -10,9 +10,9 @@
 #include <numeric>
 #include <vector>
 
-#include "unnorm/core/quantile.hpp"
 #include "unnorm/ratio/codes.hpp"
 #include "unnorm/ratio/folds.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

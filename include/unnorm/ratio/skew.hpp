@@ -6,8 +6,8 @@
 #include <numeric>
 #include <vector>
 
-#include "unnorm/noise/normal_quantile.hpp"
-#include "unnorm/noise/warp.hpp"
+#include "unnorm/stats/normal_quantile.hpp"
+#include "unnorm/stats/warp.hpp"
 
 namespace unnorm::detail {
 

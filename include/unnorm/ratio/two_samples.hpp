@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/core/centering.hpp"
+#include "unnorm/linalg/centering.hpp"
 #include "unnorm/ratio/shuffled_sample.hpp"
 
 namespace unnorm::detail {

@@ -5,9 +5,9 @@
 #include <functional>
 #include <vector>
 
-#include "unnorm/core/cross_products.hpp"
-#include "unnorm/core/quantile.hpp"
-#include "unnorm/regression/semidefinite_solver.hpp"
+#include "unnorm/linalg/cross_products.hpp"
+#include "unnorm/linalg/semidefinite_solver.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 

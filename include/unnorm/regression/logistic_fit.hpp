@@ -5,8 +5,8 @@
 
 #include "unnorm/core/checks.hpp"
 #include "unnorm/core/vector_math.hpp"
+#include "unnorm/linalg/projection.hpp"
 #include "unnorm/optimize/summary.hpp"
-#include "unnorm/pca/projection.hpp"
 
 namespace unnorm {
 

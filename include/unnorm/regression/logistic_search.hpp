@@ -70,7 +70,7 @@ UNNORM_LAZY LogisticFit fit_weighted_rows(const Check& check, const DataView& x,
   const double ones = weights.dot(labels);
   const double zeros = (weights.array() * (1 - labels.array())).sum();
   if (ones == 0 || zeros == 0) {
-    check.fail("there is no finite optimum: y is ", ones == 0 ? 0 : 1,
+    check.fail(Cause::no_finite_optimum, "there is no finite optimum: y is ", ones == 0 ? 0 : 1,
                " in every row that has weight; both classes are needed");
   }
   const double penalty = std::min(options.l2_penalty / total, std::numeric_limits<double>::max());
@@ -108,7 +108,8 @@ UNNORM_LAZY LogisticFit fit_weighted_rows(const Check& check, const DataView& x,
                   .summary = minimum.summary,
                   .threads = options.threads};
   fit.intercept = minimum.x[d] - fit.weights.dot(design.shift());
-  if (!is_finite(fit.intercept)) check.fail("the weights overflow; rescale the data");
+  if (!is_finite(fit.intercept))
+    check.fail(Cause::precision_lost, "the weights overflow; rescale the data");
   for (Index j = 0; j < d; ++j) {
     if (design.scale()[j] == 0) fit.redundant_columns.push_back(j);
   }

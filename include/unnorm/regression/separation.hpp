@@ -10,7 +10,7 @@ namespace unnorm::detail {
 
 template <class... Parts>
 [[noreturn]] void fail_for_separation(const Check& check, const Parts&... cause) {
-  check.fail("there is no finite optimum: ", cause...,
+  check.fail(Cause::no_finite_optimum, "there is no finite optimum: ", cause...,
              ", so the weights would grow without bound; set options.l2_penalty");
 }
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "unnorm/noise/normal_quantile.hpp"
+#include "unnorm/stats/normal_quantile.hpp"
 
 namespace unnorm::detail {
 

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <vector>
 
-#include "unnorm/core/centering.hpp"
-#include "unnorm/pca/jacobi.hpp"
+#include "unnorm/linalg/centering.hpp"
+#include "unnorm/linalg/jacobi.hpp"
 
 namespace unnorm::detail {
 

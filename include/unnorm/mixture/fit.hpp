@@ -7,9 +7,9 @@
 
 #include "unnorm/cluster/lloyd.hpp"
 #include "unnorm/cluster/seeding.hpp"
-#include "unnorm/noise/mixture_fit.hpp"
-#include "unnorm/noise/mixture_search.hpp"
-#include "unnorm/noise/mixture_units.hpp"
+#include "unnorm/mixture/result.hpp"
+#include "unnorm/mixture/search.hpp"
+#include "unnorm/mixture/units.hpp"
 
 namespace unnorm {
 namespace detail {
@@ -91,8 +91,8 @@ UNNORM_LAZY GaussianMixtureFit in_callers_units(const Em::Mixture& mixture,
       covariance.col(j) = covariance.col(j).cwiseProduct(units.scale) * units.scale[j];
       if (covariance(j, j) > 1e-308 && is_finite(covariance(j, j))) continue;
       Check("fit_gaussian_mixture")
-          .refuse("column ", j, " of X has a spread of ", units.scale[j],
-                  ", whose square a double cannot hold; change its units");
+          .fail(Cause::precision_lost, "column ", j, " of X has a spread of ", units.scale[j],
+                ", whose square a double cannot hold; change its units");
     }
   }
   return fit;

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <vector>
 
-#include "unnorm/pca/axes.hpp"
-#include "unnorm/pca/tridiagonal.hpp"
+#include "unnorm/linalg/axes.hpp"
+#include "unnorm/linalg/tridiagonal.hpp"
 
 namespace unnorm::detail {
 

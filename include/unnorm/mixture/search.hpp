@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include "unnorm/noise/projection_pursuit.hpp"
-#include "unnorm/noise/splitting.hpp"
+#include "unnorm/mixture/projection_pursuit.hpp"
+#include "unnorm/mixture/splitting.hpp"
 
 namespace unnorm::detail {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "unnorm/pca/rank.hpp"
+#include "unnorm/linalg/rank.hpp"
 
 namespace unnorm::detail {
 

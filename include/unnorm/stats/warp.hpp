@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "unnorm/core/domain.hpp"
-#include "unnorm/noise/quantile_table.hpp"
+#include "unnorm/stats/quantile_table.hpp"
 
 namespace unnorm::detail {
 

@@ -1,4 +1,4 @@
-#include "unnorm/optimize/cholesky.hpp"
+#include "unnorm/linalg/cholesky.hpp"
 
 #include "support/catch.hpp"
 #include "unnorm/core/random.hpp"

@@ -6,13 +6,13 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/noise/defended.hpp"
-#include "unnorm/noise/heavy_tailed.hpp"
-#include "unnorm/noise/periodic.hpp"
+#include "unnorm/default_noise/defended.hpp"
+#include "unnorm/default_noise/heavy_tailed.hpp"
+#include "unnorm/default_noise/periodic.hpp"
+#include "unnorm/default_noise/stereographic.hpp"
+#include "unnorm/default_noise/warped_mixture.hpp"
+#include "unnorm/mixture/splitting.hpp"
 #include "unnorm/noise/sphere.hpp"
-#include "unnorm/noise/splitting.hpp"
-#include "unnorm/noise/stereographic.hpp"
-#include "unnorm/noise/warped_mixture.hpp"
 
 namespace unnorm::detail {
 

@@ -9,10 +9,10 @@
 namespace unnorm::detail {
 
 /// Draws 0, …, n − 1 in proportion to n weights, which are not negative and not all 0.
-class Lottery {
+class DiscreteDistribution {
  public:
-  Lottery() = default;
-  explicit Lottery(const Eigen::VectorXd& weights) {
+  DiscreteDistribution() = default;
+  explicit DiscreteDistribution(const Eigen::VectorXd& weights) {
     for (const double weight : weights) ends_.push_back(total_ += weight);
   }
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "unnorm/core/cross_products.hpp"
+#include "unnorm/linalg/cross_products.hpp"
 
 namespace unnorm::detail {
 

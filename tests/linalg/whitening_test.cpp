@@ -1,4 +1,4 @@
-#include "unnorm/pca/whitening.hpp"
+#include "unnorm/linalg/whitening.hpp"
 
 #include "support/catch.hpp"
 #include "support/samples.hpp"

@@ -1,4 +1,4 @@
-#include "unnorm/core/moments.hpp"
+#include "unnorm/linalg/moments.hpp"
 
 #include "support/catch.hpp"
 #include "support/samples.hpp"

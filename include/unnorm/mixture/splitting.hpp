@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/noise/em.hpp"
+#include "unnorm/mixture/em.hpp"
 
 namespace unnorm::detail {
 

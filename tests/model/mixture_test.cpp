@@ -1,4 +1,4 @@
-#include "unnorm/mixture/model.hpp"
+#include "unnorm/model/mixture.hpp"
 
 #include "support/conformance.hpp"
 #include "support/samples.hpp"

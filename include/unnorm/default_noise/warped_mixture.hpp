@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "unnorm/noise/gaussian_mixture.hpp"
-#include "unnorm/noise/warp.hpp"
+#include "unnorm/stats/warp.hpp"
 
 namespace unnorm::detail {
 
@@ -24,7 +24,7 @@ class WarpedMixture {
       : domains_(std::move(domains)),
         warps_(std::move(warps)),
         mixture_(std::move(mixture)),
-        lottery_(mixture_.weights()) {}
+        chooser_(mixture_.weights()) {}
 
   Index dimension() const { return mixture_.dimension(); }
 
@@ -64,7 +64,7 @@ class WarpedMixture {
     Eigen::MatrixXd white(d, kBlockRows);
     random.fill_normal(white);
     for (Index i = 0; i < kBlockRows; ++i) {
-      const GaussianNoise<double>& component = mixture_.components()[lottery_.draw(random)];
+      const GaussianNoise<double>& component = mixture_.components()[chooser_.draw(random)];
       const Eigen::MatrixXd& root = component.root();
       for (Index j = 0; j < d; ++j) {
         double expected = component.mean()[j];
@@ -139,7 +139,7 @@ class WarpedMixture {
   std::vector<Domain> domains_;
   std::vector<Warp> warps_;
   GaussianMixtureNoise<double> mixture_;
-  Lottery lottery_;
+  DiscreteDistribution chooser_;
 };
 
 }  // namespace unnorm::detail

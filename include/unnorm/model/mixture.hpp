@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "unnorm/core/log_sum_exp.hpp"
-#include "unnorm/mixture/component.hpp"
-#include "unnorm/mixture/start.hpp"
+#include "unnorm/engine/mixture_start.hpp"
 #include "unnorm/model/declarations.hpp"
+#include "unnorm/model/mixture_component.hpp"
 
 namespace unnorm {
 

@@ -1,9 +1,9 @@
 // The map to uncorrelated coordinates of unit variance, in which other estimators work.
 #pragma once
 
-#include "unnorm/core/moments.hpp"
-#include "unnorm/pca/axes.hpp"
-#include "unnorm/pca/rank.hpp"
+#include "unnorm/linalg/axes.hpp"
+#include "unnorm/linalg/moments.hpp"
+#include "unnorm/linalg/rank.hpp"
 
 namespace unnorm::detail {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "unnorm/noise/em.hpp"
+#include "unnorm/mixture/em.hpp"
 
 namespace unnorm::detail {
 

@@ -8,8 +8,8 @@
 #include <numbers>
 #include <vector>
 
+#include "unnorm/linalg/dense_products.hpp"
 #include "unnorm/noise/any_noise.hpp"
-#include "unnorm/pca/dense_products.hpp"
 
 namespace unnorm::detail {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "unnorm/noise/noise.hpp"
-#include "unnorm/noise/warp.hpp"
+#include "unnorm/stats/warp.hpp"
 
 namespace unnorm::detail {
 

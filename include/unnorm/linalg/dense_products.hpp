@@ -2,8 +2,8 @@
 // seconds to compile, and its threads would change the rounding.
 #pragma once
 
-#include "unnorm/core/moments.hpp"
-#include "unnorm/pca/projection.hpp"
+#include "unnorm/linalg/moments.hpp"
+#include "unnorm/linalg/projection.hpp"
 
 namespace unnorm::detail {
 

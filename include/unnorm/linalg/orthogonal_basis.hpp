@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/optimize/preconditioner.hpp"
+#include "unnorm/core/floating_point.hpp"
 
 namespace unnorm::detail {
 

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "unnorm/core/centering.hpp"
-#include "unnorm/core/cross_products.hpp"
+#include "unnorm/linalg/centering.hpp"
+#include "unnorm/linalg/cross_products.hpp"
 
 namespace unnorm::detail {
 
