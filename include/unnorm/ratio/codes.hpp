@@ -22,7 +22,7 @@ inline Indices index_range(Index first, Index last) {
 }
 
 /// The items of an ascending list that are not in another.
-inline Indices without(const Indices& items, const Indices& unwanted) {
+inline Indices excluding(const Indices& items, const Indices& unwanted) {
   Indices rest;
   std::set_difference(items.begin(), items.end(), unwanted.begin(), unwanted.end(),
                       std::back_inserter(rest));

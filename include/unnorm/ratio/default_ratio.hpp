@@ -50,7 +50,7 @@ UNNORM_LAZY DensityRatioFit fit_default_ratio(const Check& check, ShuffledSample
   if (factors.empty()) return fit;
   bridged = fit.log_ratio(pool.x);
   pool.log_ratio += bridged;
-  for (const Indices& columns : factors) add_term(columns, without(all, columns));
+  for (const Indices& columns : factors) add_term(columns, excluding(all, columns));
   fit.code_terms = std::move(terms);
   fit.divergence = pool.log_ratio.head(p_rows).mean();
   return fit;

@@ -44,7 +44,7 @@ class CommonFrame {
     if (std::none_of(warps_.begin(), warps_.end(), bent)) return;
     TwoSamples warped = samples;
     for (Eigen::MatrixXd* x : {&warped.p, &warped.q}) {
-      for (const Index j : without(index_range(0, x->cols()), columns_)) x->col(j).setZero();
+      for (const Index j : excluding(index_range(0, x->cols()), columns_)) x->col(j).setZero();
       for (const Index j : columns_) {
         for (double& value : x->col(j)) value = warps_[j].forward(value);
       }

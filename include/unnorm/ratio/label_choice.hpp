@@ -17,14 +17,14 @@ namespace unnorm::detail {
 UNNORM_LAZY void split_atoms(ShuffledSample& sample, Index& left, Indices& recurring) {
   constexpr Index kMostAtoms = 4;  // they make 16 labels, as many as a network is given
   const Index n = sample.x.rows();
-  Indices columns = without(index_range(0, sample.x.cols()), recurring);
+  Indices columns = excluding(index_range(0, sample.x.cols()), recurring);
   std::erase_if(columns, [&](Index j) { return !has_atom(sample.x, j); });
   if (columns.empty() || std::ssize(columns) > kMostAtoms) return;
   Eigen::MatrixXd indicators = Eigen::MatrixXd::Zero(n, std::ssize(columns));
   for (Index k = 0; k < indicators.cols(); ++k) {
     const Index j = columns[k];
     const Indices atom = Codes(sample.x, {j}).commonest();
-    const Indices donors = without(index_range(0, n), atom);
+    const Indices donors = excluding(index_range(0, n), atom);
     Random random(0, "donors", k);
     for (const Index i : atom) {
       const bool original = std::binary_search(sample.originals.begin(), sample.originals.end(), i);

@@ -38,7 +38,7 @@ class InformationRun {
   UNNORM_LAZY double run() {
     double most = kInfinity<>;
     for (const Indices& side : {x_, y_}) {
-      if (!without(side, recurring_).empty()) continue;
+      if (!excluding(side, recurring_).empty()) continue;
       // Rows that seldom recur understate the joint entropy. The columns' entropies bound it too.
       const Codes joint(sample_.x, side);
       double sum = 0;
@@ -82,7 +82,7 @@ class InformationRun {
     refuse_functions(sample_.originals);
     for (const Index j : recurring_) {
       const Indices own = Codes(sample_.x, {j}).commonest();
-      refuse_functions(without(own, without(own, sample_.originals)));
+      refuse_functions(excluding(own, excluding(own, sample_.originals)));
     }
     Index left = std::ssize(x_);
     split_atoms(sample_, left, recurring_);
@@ -90,16 +90,16 @@ class InformationRun {
     y_ = index_range(left, sample_.x.cols());
     const Indices all = index_range(0, sample_.x.cols());
     const Indices label = choose_label(sample_, left, recurring_);
-    const Indices u = without(x_, label);
-    const Indices v = without(y_, label);
-    const Indices a = without(x_, u);
-    const Indices b = without(y_, v);
+    const Indices u = excluding(x_, label);
+    const Indices v = excluding(y_, label);
+    const Indices a = excluding(x_, u);
+    const Indices b = excluding(y_, v);
     const double numeric = numeric_information(check_, sample_, u, v, epsilon_, options_);
     const auto classified = [&](const Indices& codes, const Indices& values) {
       return label_information(check_, sample_, codes, values, epsilon_, options_);
     };
-    const double added = counted(a, b) + classified(label, without(all, label)) - classified(a, u) -
-                         classified(b, v);
+    const double added = counted(a, b) + classified(label, excluding(all, label)) -
+                         classified(a, u) - classified(b, v);
     return numeric + std::max(added, 0.0);  // more columns cannot lower the information
   }
 
@@ -117,8 +117,8 @@ class InformationRun {
   UNNORM_LAZY void refuse_functions(const Indices& rows) const {
     if (rows.empty() || std::ssize(recurring_) == sample_.x.cols()) return;
     const FunctionSearch search(sample_.x, rows, epsilon_);
-    const Indices u = without(x_, recurring_);
-    const Indices v = without(y_, recurring_);
+    const Indices u = excluding(x_, recurring_);
+    const Indices v = excluding(y_, recurring_);
     const auto fail = [&](Index column, const char* side, const char* other) {
       check_.fail("column ", column, " of ", side, " is a function of ", other,
                   ", exactly or with too little noise to measure, so the information is infinite ",
