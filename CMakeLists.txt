@@ -25,6 +25,9 @@ if(UNNORM_OPENMP)
   endif()
 endif()
 
+include(cmake/Compiled.cmake)
+unnorm_add_compiled("${PROJECT_SOURCE_DIR}/src")
+
 if(UNNORM_INSTALL)
   include(cmake/Install.cmake)
 endif()

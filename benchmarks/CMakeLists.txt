@@ -4,11 +4,11 @@ foreach(source IN LISTS sources)
   add_executable(benchmark_${name} "${source}")
   set_target_properties(benchmark_${name} PROPERTIES OUTPUT_NAME ${name})
   target_include_directories(benchmark_${name} PRIVATE .)
-  target_link_libraries(benchmark_${name} PRIVATE example_support)
+  target_link_libraries(benchmark_${name} PRIVATE example_support unnorm::compiled)
   target_precompile_headers(benchmark_${name} REUSE_FROM example_support)
 endforeach()
 
-# The kernel again without -march=native, to show what that flag is worth.
+# The kernel again without -march=native, and so header-only, to show what that flag is worth.
 if(TARGET benchmark_kernel)
   add_executable(benchmark_kernel_portable kernel.cpp)
   set_target_properties(benchmark_kernel_portable PROPERTIES OUTPUT_NAME kernel_portable)

@@ -1,4 +1,5 @@
-# Flags for this project's own programs. None of them reaches a user of unnorm::unnorm.
+# Flags for this project's own programs, and for the library that they link. No other project gets
+# them, unless it asks for the tests, examples or benchmarks.
 
 option(UNNORM_NATIVE "Compile for this processor (-march=native)" OFF)
 option(UNNORM_WERROR "Treat warnings as errors" OFF)
@@ -42,3 +43,7 @@ if(UNNORM_NATIVE)
       -Wno-uninitialized -Wno-maybe-uninitialized -Wno-array-bounds)
   endif()
 endif()
+
+target_link_libraries(unnorm_compiled PRIVATE unnorm_build)
+get_target_property(unnorm_parts unnorm_compiled UNNORM_PARTS)
+set_target_properties(${unnorm_parts} PROPERTIES CXX_EXTENSIONS OFF)

@@ -3,12 +3,19 @@ file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(example_support STATIC ${support_sources})
 target_include_directories(example_support PUBLIC .)
 target_link_libraries(example_support PUBLIC unnorm_build)
+target_compile_definitions(example_support PUBLIC UNNORM_COMPILED)
 target_precompile_headers(example_support PRIVATE ../cmake/precompiled.hpp)
 set_target_properties(example_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 if(NOT UNNORM_BUILD_EXAMPLES)
   return()
 endif()
+
+# `make example` builds the ica example, and only the sources of the library that it runs.
+set(library_for_ica ${unnorm_parts})
+list(FILTER library_for_ica INCLUDE REGEX
+  "^unnorm_part_(core|linalg|stats|optimize|kmeans|noise|mixture|default_noise|engine|nce|ica)")
+list(FILTER library_for_ica EXCLUDE REGEX "_float$")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set_source_files_properties(${sources} PROPERTIES
@@ -17,6 +24,10 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(example_${name} "${source}")
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
-  target_link_libraries(example_${name} PRIVATE example_support)
+  if(name STREQUAL "ica")
+    target_link_libraries(example_${name} PRIVATE example_support ${library_for_ica})
+  else()
+    target_link_libraries(example_${name} PRIVATE example_support unnorm::compiled)
+  endif()
   target_precompile_headers(example_${name} REUSE_FROM example_support)
 endforeach()

@@ -1,5 +1,5 @@
 set(UNNORM_DATA_DIR "" CACHE PATH "Reference data; tests that need it are skipped without it")
-option(UNNORM_UNITY "Compile the tests as two large files: far faster in all, in 4 GB each" ON)
+option(UNNORM_UNITY "Compile the tests as a few large files, which is far faster in all" ON)
 option(UNNORM_PROJECT_CHECKS "Also test the examples, the README and the packaging" ON)
 
 unnorm_find_catch2()
@@ -15,13 +15,22 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
 endif()
 
 # Most of the compile time goes into Eigen templates, which a unity file instantiates only once.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
-set(on_fit_nce ${sources})
-list(FILTER on_fit_nce INCLUDE REGEX "/(autodiff|contrast|filters|mixture|model|nce)/[^/]*$")
-set_source_files_properties(${sources} PROPERTIES UNITY_GROUP others)
-set_source_files_properties(${on_fit_nce} PROPERTIES UNITY_GROUP nce)
+# Each folder is one such file, unless it is listed here with others. The groups are small enough
+# for a compiler job to stay under 2 GB.
+set(groups "core|linalg|stats|optimize|examples" "pca|cluster|regression" "autodiff|model"
+           "noise|mixture|anomaly" "ica|filters")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
+foreach(source IN LISTS sources)
+  string(REGEX MATCH "^[^/]*" folder "${source}")
+  foreach(group IN LISTS groups)
+    if(folder MATCHES "^(${group})$")
+      string(REPLACE "|" "_" folder "${group}")
+    endif()
+  endforeach()
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 add_executable(unnorm_tests ${sources})
-target_link_libraries(unnorm_tests PRIVATE test_support example_support)
+target_link_libraries(unnorm_tests PRIVATE test_support example_support unnorm::compiled)
 target_precompile_headers(unnorm_tests PRIVATE ../cmake/precompiled.hpp support/catch.hpp)
 set_target_properties(unnorm_tests PROPERTIES UNITY_BUILD ${UNNORM_UNITY} UNITY_BUILD_MODE GROUP)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")

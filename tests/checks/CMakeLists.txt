@@ -24,8 +24,8 @@ if(UNNORM_BUILD_EXAMPLES)
   endforeach()
 endif()
 
-# Each ```cpp block of the README is a whole program. It gets no precompiled header, which would
-# hide a missing include.
+# Each ```cpp block of the README is a whole program, which is built both ways. It gets no
+# precompiled header, which would hide a missing include.
 set(readme "${PROJECT_SOURCE_DIR}/README.md")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${readme}")
 file(READ "${readme}" rest)
@@ -36,9 +36,12 @@ while(rest MATCHES "\n```cpp\r?\n(.*)")
   string(SUBSTRING "${rest}" 0 ${length} code)
   math(EXPR number "${number} + 1")
   file(CONFIGURE OUTPUT readme_${number}.cpp CONTENT "@code@" @ONLY)
-  add_executable(readme_${number} "${CMAKE_CURRENT_BINARY_DIR}/readme_${number}.cpp")
-  target_link_libraries(readme_${number} PRIVATE unnorm_build)
-  unnorm_add_run("README program ${number} runs" readme_${number})
+  foreach(library unnorm compiled)
+    set(target readme_${number}_${library})
+    add_executable(${target} "${CMAKE_CURRENT_BINARY_DIR}/readme_${number}.cpp")
+    target_link_libraries(${target} PRIVATE unnorm_build unnorm::${library})
+    unnorm_add_run("README program ${number} runs with unnorm::${library}" ${target})
+  endforeach()
 endwhile()
 if(number EQUAL 0)
   message(FATAL_ERROR "README.md has no C++ program to check")

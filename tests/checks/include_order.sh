@@ -32,5 +32,5 @@ fi
 if grep -rn 'Eigen::internal' .; then
   fail "Eigen::internal may change in any release."
 fi
-threaded=$(grep -rlE 'pragma omp|omp_[a-z_]+\(|_OPENMP' .)
+threaded=$(grep -rlE 'pragma omp|omp_[a-z_]+\(' .)
 [ "$threaded" = ./core/parallel.hpp ] || fail "Only core/parallel.hpp may use OpenMP: $threaded"

@@ -12,7 +12,7 @@ trap 'rm -rf "$project"' EXIT
 cd "$project"
 cp "$source/tests/consumer/CMakeLists.txt" "$source/tests/consumer/main.cpp" .
 mkdir unnorm
-for part in CMakeLists.txt LICENSE benchmarks cmake examples include tests; do
+for part in CMakeLists.txt LICENSE benchmarks cmake examples include src tests; do
   cp -R "$source/$part" unnorm
 done
 

@@ -10,17 +10,6 @@
 
 namespace unnorm::simd {
 
-/// The width of the widest register that the compiler may use, and how many of them there are.
-#if defined(__AVX512F__)
-inline constexpr int kBytes = 64, kRegisters = 32;
-#elif defined(__AVX__)
-inline constexpr int kBytes = 32, kRegisters = 16;
-#elif defined(__aarch64__)
-inline constexpr int kBytes = 16, kRegisters = 32;
-#else
-inline constexpr int kBytes = 16, kRegisters = 16;
-#endif
-
 /// Names the vector of `Bytes` bytes of T. GCC drops the attribute from an alias template.
 template <class T, int Bytes>
 struct VectorOf {

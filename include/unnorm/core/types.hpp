@@ -1,20 +1,10 @@
 // The matrix types that the whole library speaks.
 #pragma once
 
-#include "unnorm/core/toolchain.hpp"
+#include "unnorm/core/build_flags.hpp"
 
-// g++ 12 warns of uninitialised values inside its own AVX-512 intrinsics (GCC bug 105593).
-// They have to come before Eigen, so its modules are included here for the whole library.
-#if defined(__AVX512F__) && defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#include <immintrin.h>
-#pragma GCC diagnostic pop
-#endif
-
+// These must follow build_flags.hpp.
 #include <Eigen/Cholesky>
-#include <Eigen/Core>
 #include <Eigen/Jacobi>
 #include <Eigen/LU>
 #include <algorithm>
