@@ -7,12 +7,12 @@
 namespace unnorm::detail {
 
 /// The rows of positive weight, group by group.
-struct Design {
+struct RowGroups {
   std::vector<Index> order;
   std::vector<Index> ends;  ///< Where in `order` each group ends.
 
   /// With no labels, each row is a group of its own.
-  UNNORM_LAZY Design(const Eigen::VectorXd& labels, const Eigen::VectorXd& weights, Index rows)
+  UNNORM_LAZY RowGroups(const Eigen::VectorXd& labels, const Eigen::VectorXd& weights, Index rows)
       : order(present_rows(weights, rows)) {
     const auto before = [&](Index a, Index b) {
       return labels.size() > 0 ? labels[a] < labels[b] : a < b;
@@ -28,7 +28,7 @@ struct Design {
 /// over its rows, less its share of the sum over all; g, w and e are as in SideSums.
 template <Real Scalar, class Use>
 void for_each_group_block(const NceObjective<Scalar>& objective, const Eigen::VectorXd& parameters,
-                          const Eigen::MatrixXd& directions, const Design& design,
+                          const Eigen::MatrixXd& directions, const RowGroups& design,
                           const Eigen::VectorXd& total, const Use& use) {
   const Index count = objective.size() - 1;
   const Vector<Scalar> theta = parameters.head(count).cast<Scalar>();
@@ -66,7 +66,7 @@ void for_each_group_block(const NceObjective<Scalar>& objective, const Eigen::Ve
 template <Real Scalar>
 Eigen::MatrixXd group_scatter(const NceObjective<Scalar>& objective,
                               const Eigen::VectorXd& parameters, const Eigen::MatrixXd& directions,
-                              const Design& design, const Eigen::VectorXd& total) {
+                              const RowGroups& design, const Eigen::VectorXd& total) {
   const Index m = directions.cols();
   Eigen::MatrixXd scatter = Eigen::MatrixXd::Zero(m, m);
   for_each_group_block(objective, parameters, directions, design, total,
@@ -84,7 +84,7 @@ Eigen::MatrixXd group_scatter(const NceObjective<Scalar>& objective,
 template <Real Scalar>
 Eigen::VectorXd degrees_of_freedom(const NceObjective<Scalar>& objective,
                                    const Eigen::VectorXd& parameters,
-                                   const Eigen::MatrixXd& influence, const Design& design,
+                                   const Eigen::MatrixXd& influence, const RowGroups& design,
                                    const Eigen::VectorXd& total) {
   Eigen::ArrayXd squares = Eigen::ArrayXd::Zero(influence.cols());
   Eigen::ArrayXd fourths = squares;

@@ -98,7 +98,7 @@ void check_stationary(const Check& check, const NceObjective<Scalar>& objective,
 /// How the data of a fit came about, and how near it should be to an optimum.
 struct Sampling {
   double samples = 0;  ///< How many rows the data stands for.
-  std::optional<Design> design{};
+  std::optional<RowGroups> design{};
   /// Whether some parameters ran off, so that the points which they ruled out identify nothing.
   bool at_infinity = false;
   bool same_noise = true;  ///< Whether the noise points are those of the fit.
@@ -225,7 +225,7 @@ Inference infer(const NceFit<M>& fit, const DataView& X, const InferenceOptions&
   if (options.groups.size() > 0) check.size("options.groups", options.groups.size(), X.rows());
   check.finite("options.groups", options.groups);
   if (options.groups.size() > 0 || options.sampling_weights) {
-    const detail::Design& design = sampling.design.emplace(options.groups, weights, X.rows());
+    const detail::RowGroups& design = sampling.design.emplace(options.groups, weights, X.rows());
     check.that(design.ends.size() > 1, "the number of groups", design.ends.size(), "at least 2");
     if (options.sampling_weights) sampling.samples = static_cast<double>(design.order.size());
   }
