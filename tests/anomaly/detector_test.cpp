@@ -156,6 +156,19 @@ TEST_CASE("Outliers score above the ordinary rows of a minor mode") {
   CHECK(with_faults.score(member)[0] > with_faults.score(outliers)[0]);
 }
 
+TEST_CASE("A minor mode gets no more than its share of the false alarms") {
+  for (const Index columns : {2, 8, 30}) {
+    CAPTURE(columns);
+    Eigen::MatrixXd X = normal_matrix(2000, columns, 1);
+    X.topRows(400).array() += 15;
+    const auto detector = fit_anomaly_detector(X);
+    const Eigen::MatrixXd members = normal_matrix(1000, columns, 2).array() + 15;
+    const double error = std::sqrt(0.01 * (1.0 / 400 + 1.0 / 1000));
+    CHECK((detector.score(members).array() > detector.threshold(0.01)).cast<double>().mean() <
+          0.01 + 4 * error);
+  }
+}
+
 TEST_CASE("Outliers are found in columns that are mostly zero") {
   const Eigen::MatrixXd X =
       (normal_matrix(1000, 2, 1).array() > 0.84).select(10 + normal_matrix(1000, 2, 2).array(), 0);

@@ -1,5 +1,9 @@
+#include <array>
+
+#include "npz.hpp"
 #include "support/catch.hpp"
 #include "support/detection.hpp"
+#include "support/reference_data.hpp"
 #include "support/samples.hpp"
 #include "unnorm/anomaly.hpp"
 
@@ -32,6 +36,20 @@ bool score_highest(const Eigen::MatrixXd& X, Index count, const Eigen::MatrixXd&
          (detector.score(rivals).array() < least).all();
 }
 
+TEST_CASE("The thyroid table gets the same scores raw, standardised and in other units") {
+  SKIP_WITHOUT_REFERENCE_DATA();
+  const Eigen::MatrixXd X = read_npz(reference_folder() / "adbench/thyroid.npz");
+  REQUIRE(X.sum() == Approx(5814.554025547037).epsilon(1e-12));  // as NumPy reads it
+  const Eigen::VectorXd raw = fit_anomaly_detector(X).score(X);
+  const auto change = [&](const Eigen::MatrixXd& moved) {
+    return largest_gap(fit_anomaly_detector(moved).score(moved), raw);
+  };
+  const Eigen::MatrixXd centred = X.rowwise() - X.colwise().mean();
+  CHECK(change(std::sqrt(X.rows()) * centred.colwise().normalized()) < 1e-4);
+  CHECK(change(32 - 1.8 * X.array()) < 1e-4);
+  CHECK(change(X * Eigen::VectorXd{{1e-8, 1, 1e8, -1, 1e100, 7}}.asDiagonal()) < 1e-4);
+}
+
 TEST_CASE("A value in the gap beside an atom scores high, and the atom does not") {
   for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
     CAPTURE(seed);
@@ -56,6 +74,19 @@ TEST_CASE("A value in the gap beside an atom scores high, and the atom does not"
   }
 }
 
+TEST_CASE("A value beside a rare atom, or between two codes, scores high") {
+  for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
+    CAPTURE(seed);
+    Eigen::MatrixXd X = normal_matrix(kRows, 3, seed);
+    X.col(0) = with_atom((5 + 0.5 * X.col(0).array()).exp(), 0, 0.03, seed);
+    for (Index i = 0; i < kRows; ++i) X(i, 1) = std::array{1, 2, 5, 9}[i % 4];
+    const auto detector = fit_anomaly_detector(X, {.seed = seed});
+    CHECK(detector.score(Eigen::MatrixXd{{1, 2, 0}, {150, 3, 0}}).minCoeff() >
+          detector.threshold(0.02));
+    CHECK(detector.score(Eigen::RowVector3d(150, 2, 0))[0] < detector.threshold(0.2));
+  }
+}
+
 TEST_CASE("Outliers at the centre of a ring or a sphere score highest") {
   struct Case {
     Index dimension;
@@ -72,6 +103,24 @@ TEST_CASE("Outliers at the centre of a ring or a sphere score highest") {
   }
 }
 
+TEST_CASE("Outliers in the hollow of an ellipse, or of one of two rings, are found") {
+  for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
+    const Eigen::MatrixXd circle = ring(2 * kRows, 2, 5, 0.2, seed);
+    std::array<Eigen::MatrixXd, 3> shapes{circle * Eigen::Matrix2d{{1, 1}, {0, 0.4}}, circle,
+                                          circle};
+    shapes[1].bottomRows(kRows) *= 2;
+    shapes[2].col(0).tail(kRows).array() += 15;
+    Eigen::VectorXd is_anomaly = Eigen::VectorXd::Zero(2 * kRows);
+    is_anomaly.head(20).setOnes();
+    for (std::size_t k = 0; k < shapes.size(); ++k) {
+      CAPTURE(seed, k);
+      shapes[k].topRows(20) = 0.1 * normal_matrix(20, 2, seed);
+      const auto detector = fit_anomaly_detector(shapes[k], {.seed = seed});
+      CHECK(roc_auc(detector.score(shapes[k]), is_anomaly) > 0.999);
+    }
+  }
+}
+
 TEST_CASE("A far cluster of a few percent scores above a row at 4.5 deviations") {
   struct Case {
     Eigen::RowVectorXd centre;
@@ -80,7 +129,8 @@ TEST_CASE("A far cluster of a few percent scores above a row at 4.5 deviations")
   };
   for (const Case& cluster :
        {Case{Eigen::RowVector4d::Constant(20), 30, 1},
-        Case{Eigen::RowVector4d(20, 0, 0, 0), 30, 0.1}, Case{Eigen::RowVector2d(12, -12), 50, 1},
+        Case{Eigen::RowVector4d(20, 0, 0, 0), 30, 0.1},
+        Case{Eigen::RowVector4d::Constant(1e6), 30, 1}, Case{Eigen::RowVector2d(12, -12), 50, 1},
         Case{Eigen::RowVectorXd::Constant(10, 8), 40, 0}}) {
     const Index d = cluster.centre.size();
     for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {

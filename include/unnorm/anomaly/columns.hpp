@@ -62,9 +62,10 @@ class TableColumns {
     for (Index j = 0; j < rows.cols(); ++j) {
       // The mean of the two middle values makes −x give the same scores as x.
       std::vector<double> values(rows.col(j).begin(), rows.col(j).end());
-      std::sort(values.begin(), values.end());
-      const double median =
-          std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
+      const auto upper = values.begin() + rows.rows() / 2;
+      std::nth_element(values.begin(), upper, values.end());
+      const double lower = rows.rows() % 2 == 1 ? *upper : *std::max_element(values.begin(), upper);
+      const double median = std::midpoint(lower, *upper);
       std::vector<double> deviations;  // without the zeros, which are most of a sparse column
       for (const double value : values) {
         if (differs(value, median, epsilon)) deviations.push_back(deviation(value, median));
@@ -76,8 +77,8 @@ class TableColumns {
         continue;
       }
       column.unit = quantile(std::move(deviations), 0.5);
-      column.range =
-          std::min(column(values.back()), kReach) - std::max(column(values.front()), -kReach);
+      column.range = std::min(column(rows.col(j).maxCoeff()), kReach) -
+                     std::max(column(rows.col(j).minCoeff()), -kReach);
       varying_.push_back(column);
     }
     // Each column that a single row varies is a new value that leaving that row out would show

@@ -19,8 +19,10 @@ namespace unnorm::detail {
 /// The fences of all columns.
 class ColumnFences {
  public:
-  /// Adds those of one column of TableColumns, from its values in rising order and their runs.
-  void add(Index column, const std::vector<double>& sorted, const std::vector<ValueRun>& runs) {
+  /// Adds those of one column of TableColumns, from its values in rising order, their runs and
+  /// their median step.
+  void add(Index column, const std::vector<double>& sorted, const std::vector<ValueRun>& runs,
+           double step) {
     rows_ = std::ssize(sorted);
     if (std::ranges::min(runs, {}, &ValueRun::count).count >= kLeastCodeCount) {
       codes_.push_back({column, runs});
@@ -31,10 +33,7 @@ class ColumnFences {
     if (above > kSkewed * below) add_fence({column, -1}, sorted);
     if (below > kSkewed * above) add_fence({column, 1}, sorted);
     for (std::size_t k = 0; k < runs.size(); ++k) {
-      // An atom holds a twentieth of the rows and, unlike the mode of a rounded column, stands out.
-      const Index beside =
-          std::max(k > 0 ? runs[k - 1].count : 0, k + 1 < runs.size() ? runs[k + 1].count : 0);
-      if (runs[k].count < std::max(std::ssize(sorted) / 20, 3 * beside)) continue;
+      if (!is_atom(runs, k, step)) continue;
       std::vector<double> others;
       for (const double value : sorted) {
         if (!same_value(value, runs[k].value)) others.push_back(value);
@@ -97,6 +96,20 @@ class ColumnFences {
       return sign * (atom ? std::log(std::abs(value - *atom)) : value);
     }
   };
+
+  /// Unlike the mode of a rounded column, an atom stands out from the values beside it. Chance
+  /// makes low peaks too, so it needs a twentieth of the rows, or a hundredth and ten empty steps
+  /// around it.
+  bool is_atom(const std::vector<ValueRun>& runs, std::size_t k, double step) const {
+    Index least = kLeastCodeCount;
+    bool is_apart = true;
+    for (const std::size_t beside : {k - 1, k + 1}) {
+      if (beside >= runs.size()) continue;
+      least = std::max(least, 3 * runs[beside].count);
+      is_apart = is_apart && std::abs(runs[beside].value - runs[k].value) > 10 * step;
+    }
+    return runs[k].count >= std::max(least, rows_ / (is_apart ? 100 : 20));
+  }
 
   /// From values in the order of their unsigned measure. Too few to have a tail give no fence.
   void add_fence(Fence fence, const std::vector<double>& values) {

@@ -97,7 +97,7 @@ UNNORM_LAZY AnomalyDetector fit_anomaly_detector(const DataView& X,
                                               ? options.held_out_rows
                                               : std::min(X.rows() / 5, kMaxHeldOutRows)};
   // More rows would add time, and little else. A wide table gets fewer, as each costs more.
-  const Index enough = std::clamp<Index>(200'000 / X.cols(), 1024, 4096);
+  const Index enough = std::clamp<Index>(200'000 / X.cols(), 512, 4096);
   summary.training_rows = std::min(X.rows() - summary.held_out_rows, enough);
   std::vector<Index> order(X.rows());
   std::iota(order.begin(), order.end(), 0);

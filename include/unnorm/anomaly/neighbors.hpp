@@ -26,8 +26,8 @@ class NeighborDistance {
  public:
   NeighborDistance() = default;
 
-  /// From rows in random order. Sets `distances` to the result for each row, and `isolation` to its
-  /// distance from the nearest `share` of all rows. Neither counts a row as its own neighbour.
+  /// From rows in random order. Sets `distances` to the result for each row, and `isolation` to how
+  /// far it is from the nearest `share` of all rows. Neither counts a row as its own neighbour.
   UNNORM_LAZY NeighborDistance(const Eigen::MatrixXd& z, double share, Random random, int threads,
                                Eigen::VectorXd& distances, Eigen::VectorXd& isolation)
       : references_(z.topRows(std::min(z.rows(), kMaxReferences)).cast<float>()),
@@ -65,10 +65,7 @@ class NeighborDistance {
       inliers_ = draw_groups(members, kGroupSize, random);
     }
     distances = for_rows(z.rows(), [&](const Block<float>& block) { return capped(block); });
-    // A group holds one of the nearest `share` of the rows with this probability.
-    const double level = 1 - std::pow(1 - share, everyone_.rows());
-    isolation = for_rows(z.rows(),
-                         [&](const Block<float>& block) { return nearest_quantile(block, level); });
+    isolation = find_isolation(squares, z.rows(), share, threads);
   }
 
   /// The distance of each sample. `squares` is scratch space.
@@ -119,15 +116,33 @@ class NeighborDistance {
     return sum / kGroups;
   }
 
-  /// A quantile of that distance over the groups of all rows.
-  UNNORM_LAZY Column<double> nearest_quantile(const Block<float>& squares, double level) const {
-    Block<float> found(kBlockRows, kGroups);
-    for (Index g = 0; g < kGroups; ++g) found.col(g) = nearest(squares, everyone_, g);
-    Column<double> result;
-    for (Index i = 0; i < kBlockRows; ++i) {
-      result[i] = quantile<float>({found.row(i).begin(), found.row(i).end()}, level);
+  /// The distance to the nearest `share` of the rows, relative to its 90% point. A smaller cluster
+  /// may stand out only among fewer neighbours, so the share is halved a few times and the most
+  /// taken.
+  UNNORM_LAZY Eigen::VectorXd find_isolation(const std::vector<Block<float>>& squares, Index rows,
+                                             double share, int threads) const {
+    constexpr int kShares = 4;  // the last is still found in 20 of the groups
+    Eigen::MatrixXd radii(rows, kShares);
+    parallel_for(std::ssize(squares), threads, [&](Index b, int) {
+      RowMajorMatrix<float> found(kBlockRows, kGroups);
+      for (Index g = 0; g < kGroups; ++g) found.col(g) = nearest(squares[b], everyone_, g);
+      Index end = kGroups;
+      for (int s = 0; s < kShares; ++s) {
+        // A group holds one of the nearest rows with this probability.
+        const double level = 1 - std::pow(1 - std::ldexp(share, -s), everyone_.rows());
+        const auto rank = static_cast<Index>(level * kGroups);
+        for (Index i = 0; i < rows_in_block(rows, b); ++i) {
+          std::nth_element(&found(i, 0), &found(i, rank), &found(i, 0) + end);
+          radii(b * kBlockRows + i, s) = found(i, rank);
+        }
+        end = rank + 1;
+      }
+    });
+    // A hundredth of a column's range stands in for that point where most rows are repeated.
+    for (auto radius : radii.colwise()) {
+      radius /= std::max(quantile({radius.begin(), radius.end()}, 0.9), 0.01);
     }
-    return result;
+    return radii.rowwise().maxCoeff();
   }
 
   UNNORM_LAZY Column<double> capped(const Block<float>& squares) const {

@@ -38,15 +38,15 @@ class AnomalyScorer {
       std::vector<double> sorted(z.col(j).begin(), z.col(j).end());
       std::sort(sorted.begin(), sorted.end());
       const std::vector<ValueRun> runs = runs_of(sorted);
-      fences_.add(j, sorted, runs);
       steps[j] = median_step(runs);
+      fences_.add(j, sorted, runs, steps[j]);
     }
     Eigen::VectorXd distances;
     Eigen::VectorXd isolation;
     Eigen::VectorXd surprises;
     distance_ = {z,         kTrimmedShare, Random(options.seed, "anomaly groups"), options.threads,
                  distances, isolation};
-    surprise_ = {z, isolation, steps, options, summary, surprises};
+    surprise_ = {z, distances, isolation, steps, options, summary, surprises};
     Eigen::VectorXd radii(z.rows());
     Block<double> block;
     for (Index b = 0; b < block_count(z.rows()); ++b) {
@@ -64,7 +64,7 @@ class AnomalyScorer {
     surprise_weight_ = weight + kLeastWeight;
     std::vector<double> scores(z.rows());
     for (Index i = 0; i < z.rows(); ++i) scores[i] = blend(distances[i], radii[i], surprises[i]);
-    score_at_fence_ = std::max(1.0, quantile(scores, 0.995));
+    score_at_fence_ = high_ordinary_score(std::move(scores));
   }
 
   /// The score of each sample. `epsilon` is that of the type that the samples came in.
@@ -116,6 +116,18 @@ class AnomalyScorer {
     double operator()(double value) const { return (value - median) / spread; }
   };
 
+  /// The score that 1 in 200 ordinary rows exceeds, but at least 1. The ordinary rows end where the
+  /// scores jump to more than twice the last plus 3, which is about the range of ordinary scores.
+  /// So a remote cluster of anomalies does not count.
+  static double high_ordinary_score(std::vector<double> scores) {
+    std::sort(scores.begin(), scores.end());
+    const auto is_gap = [](double a, double b) { return b > 2 * a + 3; };
+    const auto first =
+        scores.end() - 1 - std::lround(kTrimmedShare * static_cast<double>(scores.size()));
+    const auto last = std::min(std::adjacent_find(first, scores.end(), is_gap), scores.end() - 1);
+    return std::max(1.0, *(last - std::ssize(scores) / 200));
+  }
+
   double blend(double distance, double radius, double surprise) const {
     // Surprise grows with the square of a distance, so beyond the ordinary rows its root is taken.
     // The two pieces meet at 2 with the same slope.
@@ -135,7 +147,7 @@ class AnomalyScorer {
   Units surprise_units_;
   double radius_weight_ = 0;  // the distance has a weight of 1
   double surprise_weight_ = 0;
-  double score_at_fence_ = 1;  // what 1 in 200 training rows exceeds
+  double score_at_fence_ = 1;
 };
 
 }  // namespace unnorm::detail

@@ -25,11 +25,12 @@ class MixtureSurprise {
  public:
   MixtureSurprise() = default;
 
-  /// From rows of TableColumns in random order, the isolation of each row and the step of each
-  /// column. Sets `surprises` to the cross-validated surprise of each row.
-  UNNORM_LAZY MixtureSurprise(const Eigen::MatrixXd& z, Eigen::VectorXd isolation,
-                              const Eigen::VectorXd& steps, const AnomalyOptions& options,
-                              AnomalySummary& summary, Eigen::VectorXd& surprises)
+  /// From rows of TableColumns in random order, the distance and isolation of each row, and the
+  /// step of each column. Sets `surprises` to the cross-validated surprise of each row.
+  UNNORM_LAZY MixtureSurprise(const Eigen::MatrixXd& z, const Eigen::VectorXd& distances,
+                              Eigen::VectorXd isolation, const Eigen::VectorXd& steps,
+                              const AnomalyOptions& options, AnomalySummary& summary,
+                              Eigen::VectorXd& surprises)
       : columns_(Random(options.seed, "anomaly columns").subsample(z.cols(), kMaxColumns)),
         uses_radius_(is_shell(z)) {
     const Eigen::MatrixXd rows = features(z);
@@ -37,9 +38,9 @@ class MixtureSurprise {
     if (uses_radius_) {
       // In many columns the centre of a shell is no further from the rows than they are apart.
       const auto radii = rows.col(rows.cols() - 1);
-      isolation.array() += (radii.array() - quantile({radii.begin(), radii.end()}, 0.5)).abs();
+      isolation.array() += (radii.array() / quantile({radii.begin(), radii.end()}, 0.5) - 1).abs();
     }
-    bulk_ = fit_trimmed_mixture(rows, isolation, 1, 1 - kInlierShare, floor, Random(options.seed));
+    bulk_ = fit_trimmed_mixture(rows, distances, 1, 1 - kInlierShare, floor, Random(options.seed));
     std::vector<Index> inside[kFolds];
     std::vector<Index> outside[kFolds];
     for (Index i = 0; i < z.rows(); ++i) {
