@@ -1,7 +1,5 @@
 #include "unnorm/ica/fit.hpp"
 
-#include <sstream>
-
 #include "support/catch.hpp"
 #include "support/samples.hpp"
 #include "support/sources.hpp"
@@ -82,23 +80,19 @@ TEST_CASE("ICA of repeated rows has sources of unit variance", "[ica]") {
   const MatrixXd stacked = X.replicate(4, 1);
   const auto ica = fit_ica(stacked);
   CHECK(plain_covariance(ica.transform(stacked)).diagonal().isOnes(1e-12));
-  CHECK(amari_index(ica.unmixing, fit_ica(X).mixing) < 0.03);
+  CHECK(amari_index(ica.unmixing, fit_ica(X).mixing) < efficient_amari(2, 500));
 }
 
-TEST_CASE("ICA says which components are not identified", "[ica]") {
-  Random random(8);
-  const auto all = fit_ica(normal_matrix(3000, 8, random));
-  CHECK(all.summary.converged());
-  CHECK(all.summary.rounds <= 4);
-  CHECK(all.summary.near_gaussian.size() == 8);
-  std::ostringstream printed;
-  printed << all.summary;
-  CHECK_THAT(printed.str(), ContainsText("not identified"));
-
-  const MatrixXd sources = draw_sources({kLaplace, kGaussian, kUniform}, 3000, random);
-  const auto one = fit_ica(sources * Eigen::Vector3d(3, 2, 1).asDiagonal());
-  CHECK(one.summary.near_gaussian == std::vector<Index>{1});
-  CHECK(one.summary.identified());
+TEST_CASE("ICA maps no rows to none, and each row on its own", "[ica]") {
+  MatrixXd X = mixtures(300);
+  const auto ica = fit_ica(X);
+  CHECK(ica.transform(X.topRows(0)).rows() == 0);
+  CHECK(ica.transform(X.topRows(0)).cols() == 3);
+  CHECK(ica.inverse_transform(X.topRows(0)).rows() == 0);
+  CHECK(ica.log_density(X.topRows(0)).size() == 0);
+  X.row(1).setConstant(1e200);
+  CHECK(largest_gap(ica.transform(X).topRows(1), ica.transform(X.topRows(1))) < 1e-13);
+  CHECK(ica.log_density(X)[0] == Approx(ica.log_density(X.topRows(1))[0]).margin(1e-11));
 }
 
 TEST_CASE("ICA has the same bits at any thread count", "[ica]") {

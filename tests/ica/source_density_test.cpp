@@ -13,7 +13,7 @@ detail::Marginals marginals_of(const std::vector<SourceFamily>& families, Index 
   Random random(3);
   detail::Marginals marginals;
   const auto sources = detail::copy_points<float>(draw_sources(families, rows, random), 1);
-  marginals.fit(sources, sources, IcaDensity::learned, 1);
+  marginals.fit(sources, IcaDensity::learned, 1);
   return marginals;
 }
 

@@ -82,6 +82,35 @@ inline constexpr std::array<SourceFamily, 10> kSourceFamilies{{
      }},
 }};
 
+/// At rest but for a spike in one row of 200.
+inline constexpr SourceFamily kClicks{
+    "clicks", [](Random& r) { return r.uniform() < 0.005 ? 14.1 * r.normal() : 0; }};
+/// Gaussian but for a spike in one row of 200.
+inline constexpr SourceFamily kSpikes{"spikes", [](Random& r) {
+                                        const double size = r.uniform() < 0.005 ? 13.3 : 0.33;
+                                        return size * r.normal();
+                                      }};
+
+/// The mean Amari index of an efficient estimate, for sources of unit variance whose location has
+/// the Fisher information κ. By the Cramér–Rao bound, a leak has the variance κ / (κ² − 1) / T.
+inline double efficient_amari(double information, Index rows) {
+  const double variance = information / (information * information - 1) / static_cast<double>(rows);
+  return std::sqrt(2 / std::numbers::pi * variance);
+}
+
+/// The least mean Amari index of a method that keeps its sources uncorrelated, as FastICA does: a
+/// sample correlation has the variance 1 / T, and each of the two leaks takes half of it.
+inline double decorrelating_amari(Index rows) {
+  return std::sqrt(2 / std::numbers::pi / static_cast<double>(4 * rows));
+}
+
+/// The factor by which a mean of Amari indices lies three standard errors above its expectation.
+/// Each pair of sources gives at least one independent half-normal term.
+inline double with_scatter(Index sources, int fits = 1) {
+  const auto terms = static_cast<double>(fits * sources * (sources - 1)) / 2;
+  return 1 + 3 * std::sqrt((std::numbers::pi / 2 - 1) / terms);
+}
+
 /// A column for each family.
 inline Eigen::MatrixXd draw_sources(const std::vector<SourceFamily>& families, Index rows,
                                     Random& random) {

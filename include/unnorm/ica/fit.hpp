@@ -64,7 +64,7 @@ struct IcaFit {
 };
 
 /// Finds independent sources that mix linearly to the columns of X, and the density of each.
-/// Throws std::invalid_argument if X is constant or has too few rows.
+/// Throws std::invalid_argument if X is constant or has too few rows outside dropouts.
 template <class Derived>
 IcaFit<typename Derived::Scalar> fit_ica(const Eigen::DenseBase<Derived>& X,
                                          const IcaOptions& options = {}) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "unnorm/core/quantile.hpp"
@@ -36,20 +37,24 @@ inline Location location(const PointSet<float>& set, Index column) {
   return {median, quantile(values, 0.7)};
 }
 
-/// A grid over one column of the points, with a margin in which the density can fall off.
-/// Its finest spacing is limited by the size of the `typical` points.
-UNNORM_LAZY KnotGrid grid_over(const PointSet<float>& set, const PointSet<float>& typical,
-                               Index column) {
-  constexpr double kMargin = 0.4;
+/// The least and the greatest value in a column.
+UNNORM_LAZY std::pair<float, float> extremes(const PointSet<float>& set, Index column) {
   float lowest = kInfinity<float>;
   float highest = -kInfinity<float>;
   for (const Block<float>& block : set.points) {
     lowest = std::min(lowest, block.col(column).minCoeff());
     highest = std::max(highest, block.col(column).maxCoeff());
   }
+  return {lowest, highest};
+}
+
+/// A grid over one column of the points, with a margin in which the density can fall off.
+UNNORM_LAZY KnotGrid grid_over(const PointSet<float>& set, Index column) {
+  constexpr double kMargin = 0.4;
+  const auto [lowest, highest] = extremes(set, column);
   double mean_size = 0;
-  for (const Block<float>& block : typical.points) {
-    mean_size += block.col(column).cwiseAbs().mean() / static_cast<double>(typical.blocks());
+  for (const Block<float>& block : set.points) {
+    mean_size += block.col(column).cwiseAbs().mean() / static_cast<double>(set.blocks());
   }
   const Location body = location(set, column);
   // A source that rests at one value has no quantile range to speak of.

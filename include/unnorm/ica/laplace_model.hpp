@@ -40,7 +40,7 @@ class IcaModel {
         .that(white.rank == dimension_, "the rank of the data", white.rank, dimension_,
               "; fit_ica takes data of any rank");
     const detail::Recording recording{data, white, 1};
-    const detail::Frame frame = detail::starting_frame(recording, recording.all_rows(),
+    const detail::Frame frame = detail::starting_frame(recording, detail::first_rows(data.rows()),
                                                        detail::Frame::identity(dimension_), 0, {});
     const Eigen::MatrixXd rows = frame.unmixing * white.forward;
     return rows.reshaped<Eigen::RowMajor>();

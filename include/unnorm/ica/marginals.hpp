@@ -26,19 +26,25 @@ UNNORM_LAZY Column<double> fixed_log_values(const Histogram& data, IcaDensity fa
   return -value * (laplace ? 1 / spread : 2 / bend.width);
 }
 
+/// The most log-likelihood over a Gaussian's that a search among this many Gaussian sources finds
+/// for one of them by chance. The bound is from simulation.
+inline double nats_by_chance(Index sources) {
+  return 8 + 2.5 * static_cast<double>(sources);
+}
+
+/// The fitted density of each source.
 struct Marginals {
   std::vector<SourceDensity> densities;
   std::vector<LearnedDensity> learned;  ///< Also for a fixed family, to tell what is Gaussian.
 
-  /// Fits each column of the sources, starting from the last fit. See grid_over for `typical`.
-  UNNORM_LAZY void fit(const PointSet<float>& sources, const PointSet<float>& typical,
-                       IcaDensity family, int threads) {
+  /// Fits each column of the sources, starting from the last fit.
+  UNNORM_LAZY void fit(const PointSet<float>& sources, IcaDensity family, int threads) {
     const bool first = learned.empty();
     const Index size = sources.points[0].cols();
     densities.resize(static_cast<std::size_t>(size));
     learned.resize(static_cast<std::size_t>(size));
     parallel_for(size, threads, [&](Index i, int) {
-      const Histogram data = histogram(sources, i, grid_over(sources, typical, i));
+      const Histogram data = histogram(sources, i, grid_over(sources, i));
       learned[i] = learn_density(data, first ? nullptr : &learned[i]);
       densities[i] =
           normalised_density(data.grid, family == IcaDensity::learned
@@ -54,7 +60,7 @@ struct Marginals {
   }
 
   /// Flags the largest set of sources that are all no further from Gaussian than a search among
-  /// that many Gaussian ones would find by chance. The bound is from simulation.
+  /// that many Gaussian ones would find by chance.
   std::vector<bool> near_gaussian(Index rows) const {
     std::vector<double> nats;
     for (const LearnedDensity& source : learned) {
@@ -62,11 +68,8 @@ struct Marginals {
     }
     std::vector<double> rising = nats;
     std::sort(rising.begin(), rising.end());
-    const auto by_chance = [](std::size_t sources) {
-      return 8 + 2.5 * static_cast<double>(sources);
-    };
-    std::size_t count = rising.size();
-    while (count > 0 && rising[count - 1] > by_chance(count)) --count;
+    Index count = std::ssize(rising);
+    while (count > 0 && rising[count - 1] > nats_by_chance(count)) --count;
     std::vector<bool> flags(rising.size());
     for (std::size_t i = 0; i < nats.size(); ++i)
       flags[i] = count > 0 && nats[i] <= rising[count - 1];

@@ -1,6 +1,7 @@
 // Options and summary of ICA.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <ostream>
 #include <vector>
@@ -18,7 +19,8 @@ enum class IcaDensity {
 
 /// Options of `fit_ica`.
 struct IcaOptions {
-  /// The number of sources, found among as many principal components. 0 means the numerical rank.
+  /// The number of sources, found among as many principal components. 0 means the rank at the
+  /// precision that the values have.
   Index components = 0;
   /// ν, the number of noise points for each data point, to be rounded to the square of a prime.
   /// 0 means a quarter as many as data points, but at least 16,000.
@@ -42,11 +44,20 @@ struct IcaSummary : NceSummary {
   /// The components that are too close to Gaussian to be told from it. Two or more of them are not
   /// identified: any rotation among them fits as well.
   std::vector<Index> near_gaussian{};
-  /// The rows that were left out because no independent sources explain them.
+  /// The rows that were left out of the fit: dropouts, spikes and bursts.
   std::vector<Index> outliers{};
+  /// For each component, from 0 to 1: the correlation to expect between it and its best match in a
+  /// fit to another recording of the same length.
+  Eigen::VectorXd reliability{};
 
-  /// Whether every component is identified.
-  bool identified() const { return near_gaussian.size() < 2; }
+  /// The reliability from which a component counts as identified.
+  static constexpr double kReliable = 0.95;
+
+  /// Whether every component is reliable, and so recurs with other seeds and other data.
+  bool identified() const {
+    return std::all_of(reliability.begin(), reliability.end(),
+                       [](double value) { return value >= kReliable; });
+  }
 };
 
 /// Prints a line for each field.
@@ -55,10 +66,17 @@ inline std::ostream& operator<<(std::ostream& stream, const IcaSummary& summary)
   if (!summary.outliers.empty()) {
     stream << "rows left out  " << summary.outliers.size() << ", as outliers\n";
   }
-  if (summary.near_gaussian.empty()) return stream;
-  stream << "near Gaussian  components (from 0)";
-  for (const Index component : summary.near_gaussian) stream << ' ' << component;
-  return stream << (summary.identified() ? "\n" : ": these are not identified\n");
+  if (!summary.near_gaussian.empty()) {
+    stream << "near Gaussian  components (from 0)";
+    for (const Index component : summary.near_gaussian) stream << ' ' << component;
+    stream << '\n';
+  }
+  if (summary.identified()) return stream;
+  stream << "unreliable     components (from 0)";
+  for (Index i = 0; i < summary.reliability.size(); ++i) {
+    if (summary.reliability[i] < IcaSummary::kReliable) stream << ' ' << i;
+  }
+  return stream << ": these are not identified\n";
 }
 
 }  // namespace unnorm

@@ -1,7 +1,9 @@
 // The caller's data, seen in the coordinates that ICA works in.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <iterator>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -17,22 +19,57 @@ namespace unnorm::detail {
 struct Frame {
   Eigen::MatrixXd unmixing;
   Eigen::VectorXd offset;
+  /// If it has columns, this matrix times standard normal noise is added to s.
+  Eigen::MatrixXd dither;
 
   static Frame identity(Index size) {
-    return {Eigen::MatrixXd::Identity(size, size), Eigen::VectorXd::Zero(size)};
-  }
-
-  /// The frame of matrix · (s − centre).
-  Frame then(const Eigen::MatrixXd& matrix, const Eigen::VectorXd& centre) const {
-    return {matrix * unmixing, matrix * (offset - centre)};
+    return {Eigen::MatrixXd::Identity(size, size), Eigen::VectorXd::Zero(size),
+            Eigen::MatrixXd(size, 0)};
   }
 
   /// The frame of matrix · s.
-  Frame then(const Eigen::MatrixXd& matrix) const { return {matrix * unmixing, matrix * offset}; }
+  UNNORM_LAZY Frame then(const Eigen::MatrixXd& matrix) const {
+    return {matrix * unmixing, matrix * offset, matrix * dither};
+  }
 };
 
 /// Rows of the recording, in rising order.
 using RowList = std::vector<Index>;
+
+/// The rows 0, …, count − 1.
+inline RowList first_rows(Index count) {
+  RowList rows(static_cast<std::size_t>(count));
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+/// The place of a row in a list that holds it.
+inline Index position_of(const RowList& rows, Index row) {
+  return std::lower_bound(rows.begin(), rows.end(), row) - rows.begin();
+}
+
+inline bool contains(const RowList& rows, Index row) {
+  return std::binary_search(rows.begin(), rows.end(), row);
+}
+
+/// The rows that are not among `removed`.
+inline RowList without(const RowList& rows, const RowList& removed) {
+  RowList kept;
+  kept.reserve(rows.size());
+  std::set_difference(rows.begin(), rows.end(), removed.begin(), removed.end(),
+                      std::back_inserter(kept));
+  return kept;
+}
+
+/// The rows whose place in the list passes a test.
+template <class Test>
+RowList rows_where(const RowList& rows, const Test& test) {
+  RowList kept;
+  for (Index k = 0; k < std::ssize(rows); ++k) {
+    if (test(k)) kept.push_back(rows[k]);
+  }
+  return kept;
+}
 
 /// At most `count` of the rows, from all over the recording.
 inline RowList subsample(const RowList& rows, Index count, Random& random) {
@@ -49,12 +86,6 @@ struct Recording {
 
   Index sources() const { return whitening.forward.rows(); }
 
-  RowList all_rows() const {
-    RowList rows(static_cast<std::size_t>(data.rows()));
-    std::iota(rows.begin(), rows.end(), 0);
-    return rows;
-  }
-
   /// The chosen rows in a frame. They are computed in double and kept in float: at about unit size,
   /// its rounding is far below any sampling error, and it halves both time and memory.
   UNNORM_LAZY PointSet<float> points(const RowList& rows, const Frame& frame) const {
@@ -66,6 +97,12 @@ struct Recording {
       Block<double>& mapped = scratch.get(thread)[1];
       load(std::span(rows).subspan(b * kBlockRows, set.rows_in(b)), centred);
       multiply(centred, map, mapped);
+      if (frame.dither.cols() > 0) {
+        Block<double> noise(kBlockRows, sources());
+        Random(0, "dither", rows[b * kBlockRows]).fill_normal(noise);
+        multiply(noise, frame.dither, centred);
+        mapped += centred;
+      }
       set.points[b] = (mapped.rowwise() + frame.offset.transpose()).cast<float>();
     });
     return set;
@@ -95,8 +132,7 @@ UNNORM_LAZY void apply(const Eigen::MatrixXd& matrix, PointSet<float>& set, int 
   });
 }
 
-/// The frame nearest to `frame` in which these rows have mean 0 and covariance I, if they have full
-/// rank.
+/// A frame after `frame` in which these rows have mean 0 and covariance I, if they have full rank.
 UNNORM_LAZY std::optional<Frame> whitened_on(const Recording& recording, const RowList& rows,
                                              const Frame& frame) {
   const Index size = recording.sources();
@@ -109,12 +145,11 @@ UNNORM_LAZY std::optional<Frame> whitened_on(const Recording& recording, const R
   const auto count = static_cast<double>(set.count);
   const Eigen::VectorXd mean = total.sums / count;
   const Eigen::LLT<Eigen::MatrixXd> cholesky(total.products / count - mean * mean.transpose());
-  if (cholesky.info() != Eigen::Success || !(cholesky.matrixLLT().diagonal().minCoeff() > 1e-6)) {
-    return std::nullopt;
-  }
   Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(size, size);
   cholesky.matrixL().solveInPlace(inverse);
-  return frame.then(inverse, mean);
+  // A direction of deviation under 10⁻⁶ holds only the rounding to float.
+  if (cholesky.info() != Eigen::Success || !(inverse.norm() < 1e6)) return std::nullopt;
+  return Frame{frame.unmixing, frame.offset - mean, frame.dither}.then(inverse);
 }
 
 }  // namespace unnorm::detail

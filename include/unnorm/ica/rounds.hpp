@@ -38,13 +38,14 @@ class IcaRounds {
   }
 
   const Frame& frame() const { return frame_; }
+  const PointSet<float>& sources() const { return *sources_; }
   const Marginals& marginals() const { return marginals_; }
   const IcaSummary& summary() const { return summary_; }
 
  private:
   UNNORM_LAZY Status round() {
     const int threads = options_.threads;
-    marginals_.fit(*sources_, *sources_, options_.density, threads);
+    marginals_.fit(*sources_, options_.density, threads);
     const ProductModel<float> model(marginals_.densities);
     draw_stratified(marginals_.densities, side_, options_.seed, threads, *noise_);
     model.set_as_noise(*sources_, threads);

@@ -1,9 +1,14 @@
 // ICA from start to finish, in double and without regard to the caller's scalar type.
+//
+// The rows outside dropouts are whitened to their rank (whiten.hpp). A rough unmixing is found, and
+// with it the outliers (outliers.hpp). Rounds of NCE on the other rows then refine the unmixing and
+// each source's density in turn (rounds.hpp), and the result is graded (reliability.hpp).
 #pragma once
 
 #include <vector>
 
-#include "unnorm/ica/robust_start.hpp"
+#include "unnorm/ica/outliers.hpp"
+#include "unnorm/ica/reliability.hpp"
 #include "unnorm/ica/rounds.hpp"
 #include "unnorm/ica/whiten.hpp"
 
@@ -20,9 +25,19 @@ struct Separation {
 };
 
 /// Scales the sources to mean 0 and variance 1, and puts them in their defined order and sign.
-UNNORM_LAZY Separation standard_form(const Whitening& white, const IcaRounds& rounds, Index rows) {
+UNNORM_LAZY Separation standard_form(const WhitenedData& data, const IcaRounds& rounds,
+                                     int threads) {
+  const Whitening& white = data.whitening;
+  const Moments& all = data.of_all_rows;
   const Frame& frame = rounds.frame();
-  const Eigen::VectorXd deviations = frame.unmixing.rowwise().norm();
+  const Eigen::MatrixXd unscaled = frame.unmixing * white.forward;
+  const Eigen::VectorXd means = frame.offset + unscaled * (all.mean - white.mean);
+  Eigen::VectorXd deviations = frame.unmixing.rowwise().norm();
+  if (std::ssize(data.rows) < all.count) {  // The whitening did not see the dropouts.
+    const Eigen::MatrixXd weights = unscaled * all.unit.asDiagonal();
+    const Eigen::MatrixXd weighted = weights * all.scatter;
+    deviations = (weighted.cwiseProduct(weights).rowwise().sum() / all.divisor()).cwiseSqrt();
+  }
   const Eigen::MatrixXd unit = deviations.cwiseInverse().asDiagonal() * frame.unmixing;
   const Eigen::MatrixXd inverse = unit.inverse();
   const Eigen::MatrixXd mixing = white.backward * inverse;
@@ -30,10 +45,13 @@ UNNORM_LAZY Separation standard_form(const Whitening& white, const IcaRounds& ro
   fix_signs(signed_mixing);
   const Eigen::MatrixXd unmixing = unit * white.forward;
   const Eigen::VectorXd strengths = (mixing / mixing.cwiseAbs().maxCoeff()).colwise().norm();
-  const std::vector<bool> gaussian = rounds.marginals().near_gaussian(rows);
+  const std::vector<bool> gaussian = rounds.marginals().near_gaussian(rounds.sources().count);
+  const Eigen::VectorXd reliability =
+      reliabilities(rounds.sources(), rounds.marginals().densities, gaussian, threads);
 
-  Separation result{unmixing,        mixing, white.mean, {}, white.log_abs_det + log_abs_det(unit),
+  Separation result{unmixing,        mixing, all.mean, {}, white.log_abs_det + log_abs_det(unit),
                     rounds.summary()};
+  result.summary.reliability.resize(reliability.size());
   Index place = 0;
   for (const Index i : falling_order(strengths)) {
     const double sign = signed_mixing.col(i) == mixing.col(i) ? 1 : -1;
@@ -41,7 +59,8 @@ UNNORM_LAZY Separation standard_form(const Whitening& white, const IcaRounds& ro
     result.mixing.col(place) = signed_mixing.col(i);
     const double factor = sign / deviations[i];
     result.densities.push_back(
-        transformed(rounds.marginals().densities[i], factor, -factor * frame.offset[i]));
+        transformed(rounds.marginals().densities[i], factor, -factor * means[i]));
+    result.summary.reliability[place] = reliability[i];
     if (gaussian[i]) result.summary.near_gaussian.push_back(place);
     ++place;
   }
@@ -54,8 +73,8 @@ UNNORM_LAZY Separation separate(const DataView& X, const IcaOptions& options) {
   check.non_negative("options.noise_ratio", options.noise_ratio);
   check.that(options.max_rounds > 0, "options.max_rounds", options.max_rounds, "at least 1");
   const SerialEigen serial;
-  const Whitening white = whiten_for_ica(check, X, options.components, options.threads);
-  const Recording recording{X, white, options.threads};
+  const WhitenedData data = whiten_for_ica(check, X, options.components, options.threads);
+  const Recording recording{X, data.whitening, options.threads};
   const Index noise_points = options.noise_ratio > 0 ? noise_count(check, options.noise_ratio,
                                                                    X.rows(), recording.sources())
                                                      : std::max<Index>(16000, X.rows() / 4);
@@ -66,13 +85,12 @@ UNNORM_LAZY Separation separate(const DataView& X, const IcaOptions& options) {
   latched.progress = [&](const Progress& now) {
     return wanted = wanted && (!options.progress || options.progress(now));
   };
-  const Verdict start = robust_start(recording, options.seed, latched.progress);
-  const RowList rows = without(recording.all_rows(), start.outliers);
-  IcaRounds rounds(recording, rows, start.frame, noise_points, latched);
+  const RobustStart start = robust_start(recording, data.rows, options.seed, latched.progress);
+  IcaRounds rounds(recording, start.inliers, start.frame, noise_points, latched);
   rounds.run();
 
-  Separation result = standard_form(white, rounds, std::ssize(rows));
-  result.summary.outliers = start.outliers;
+  Separation result = standard_form(data, rounds, options.threads);
+  result.summary.outliers = without(first_rows(X.rows()), start.inliers);
   if (!wanted) result.summary.status = Status::cancelled;
   return result;
 }

@@ -4,7 +4,6 @@
 #include "unnorm/core/progress.hpp"
 #include "unnorm/ica/fixed_point.hpp"
 #include "unnorm/ica/pair_search.hpp"
-#include "unnorm/ica/spikes.hpp"
 
 namespace unnorm::detail {
 
@@ -59,9 +58,7 @@ UNNORM_LAZY Frame starting_frame(const Recording& recording, const RowList& rows
     if (!local && !all) continue;  // the subsample missed a sparse source
     frame = local.value_or(frame);
     const PointSet<float> points = recording.points(chosen, frame);
-    Eigen::MatrixXd rotation =
-        align_spikes(points_beyond(points, std::sqrt(size) + usual_reach(points.count)),
-                     0.05 * static_cast<double>(points.count));
+    Eigen::MatrixXd rotation = Eigen::MatrixXd::Identity(size, size);
     const Eigen::VectorXd nats = fixed_point(points, rotation, recording.threads, keep_going);
     frame = frame.then(rotation);
     faint = (nats.array() < clear_nats).count() > 1;

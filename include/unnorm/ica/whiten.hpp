@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "unnorm/core/quantile.hpp"
-#include "unnorm/ica/recording.hpp"
+#include "unnorm/ica/dropouts.hpp"
+#include "unnorm/ica/rounding.hpp"
 
 namespace unnorm::detail {
 
@@ -37,9 +38,28 @@ UNNORM_LAZY void refuse_fill_values(const Check& check, const DataView& X, const
   }
 }
 
+/// The moments of some rows, which are copied a few at a time.
+UNNORM_LAZY Moments moments_of_rows(const DataView& X, const RowList& rows, int threads) {
+  constexpr std::size_t kRowsAtOnce = 16 * kBlockRows;
+  Moments total;
+  for (std::size_t first = 0; first < rows.size(); first += kRowsAtOnce) {
+    const auto part = std::span(rows).subspan(first, std::min(kRowsAtOnce, rows.size() - first));
+    total.merge(moments(X.gather<double>(part), threads));
+  }
+  total.epsilon = X.epsilon();
+  return total;
+}
+
+/// The data as ICA takes it in.
+struct WhitenedData {
+  Moments of_all_rows;  ///< These set the mean and the variance of the sources.
+  RowList rows;         ///< The rows outside dropouts.
+  Whitening whitening;  ///< Of those rows.
+};
+
 /// Whitens X to its rank or to fewer components, or refuses it.
-UNNORM_LAZY Whitening whiten_for_ica(const Check& check, const DataView& X, Index components,
-                                     int threads) {
+UNNORM_LAZY WhitenedData whiten_for_ica(const Check& check, const DataView& X, Index components,
+                                        int threads) {
   constexpr Index kMaxSources = 1024;
   check.between("options.components", components, 0, std::min(X.cols(), kMaxSources));
   if (components == 0 && X.rows() <= X.cols()) {
@@ -52,18 +72,25 @@ UNNORM_LAZY Whitening whiten_for_ica(const Check& check, const DataView& X, Inde
     check.refuse("X has ", X.cols(), " columns, but may have at most ", kMaxSources, ", or ",
                  kMaxColumns, " with options.components; reduce it with fit_pca first");
   }
-  const Moments found = moments(X, threads);
-  refuse_fill_values(check, X, found);
-  Whitening white = whitening(found, components);
+  Moments all = moments(X, threads);
+  refuse_fill_values(check, X, all);
+  RowList rows = rows_outside_dropouts(X, threads);
+  const bool dropouts = std::ssize(rows) < X.rows();
+  if (dropouts && std::ssize(rows) < 2 * ((components > 0 ? components : X.cols()) + 1)) {
+    check.refuse("X has a column stuck at one value in all but ", rows.size(), " of its ", X.rows(),
+                 " rows; remove the columns that drop out");
+  }
+  Whitening white = whitening(dropouts ? moments_of_rows(X, rows, threads) : all, components);
   if (white.rank == 0) check.refuse("every column of X is constant, so there are no sources");
   check.that(components <= white.rank, "options.components", components, "at most the rank of X, ",
              white.rank);
+  if (components == 0) drop_rounding(X, rows, threads, white);
   const Index sources = white.forward.rows();
   if (X.rows() < 2 * (sources + 1)) {
     check.refuse("X has ", X.rows(), " samples, but ", sources, " sources need at least ",
                  2 * (sources + 1), "; give more samples or fewer options.components");
   }
-  return white;
+  return {std::move(all), std::move(rows), std::move(white)};
 }
 
 }  // namespace unnorm::detail

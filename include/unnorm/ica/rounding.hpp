@@ -1,0 +1,75 @@
+// Drops the directions of the data that hold nothing but the rounding of its values.
+//
+// Rounding gives dependent columns full rank, and whitening would blow the last directions up into
+// sources. Each column adds an error of its own, of variance step² / 12. All may share one more: it
+// arises when a common reference is subtracted from rounded values, and they are rounded again. A
+// direction is dropped if these errors account both for its variance and for its range.
+#pragma once
+
+#include <vector>
+
+#include "unnorm/ica/determinant.hpp"
+#include "unnorm/ica/histogram.hpp"
+#include "unnorm/ica/precision.hpp"
+#include "unnorm/ica/recording.hpp"
+#include "unnorm/pca/symmetric_eigen.hpp"
+
+namespace unnorm::detail {
+
+/// The distance from the least to the greatest value of each column of the points.
+UNNORM_LAZY Eigen::VectorXd ranges_of(const PointSet<float>& set) {
+  Eigen::VectorXd ranges(set.points[0].cols());
+  for (Index j = 0; j < ranges.size(); ++j) {
+    const auto [lowest, highest] = extremes(set, j);
+    ranges[j] = highest - lowest;
+  }
+  return ranges;
+}
+
+/// Narrows a whitening of these rows, which has their full numerical rank, to the real directions.
+UNNORM_LAZY void drop_rounding(const DataView& X, const RowList& rows, int threads,
+                               Whitening& white) {
+  // A direction may exceed what rounding predicts by this factor, since both are estimates.
+  constexpr double kMargin = 1.5;
+  Random random(0, "precision");
+  const RowList some = subsample(rows, 256, random);
+  Eigen::VectorXd steps(X.cols());
+  Eigen::VectorXd largest_steps(X.cols());
+  for (Index j = 0; j < X.cols(); ++j) {
+    std::vector<double> values;
+    for (const Index row : some) values.push_back(X(row, j));
+    const Precision precision = precision_of(std::move(values), static_cast<double>(X.cols()));
+    steps[j] = precision.step;
+    largest_steps[j] = precision.largest_step;
+  }
+  // In whitened coordinates, the covariance of the errors gives their share of each direction.
+  Eigen::MatrixXd errors(white.rank, X.cols() + 1);
+  errors << white.forward * steps.asDiagonal(), white.forward * steps;
+  errors /= std::sqrt(12.0);
+  if (kMargin * errors.squaredNorm() < 1) return;
+  const SymmetricEigen shares(errors * errors.transpose(), threads);
+  const Eigen::MatrixXd directions = shares.vectors(white.rank).transpose();
+  const Eigen::MatrixXd weights = directions * white.forward;
+  const Eigen::VectorXd widest = weights.cwiseAbs() * largest_steps;
+  const Frame frame = Frame::identity(white.rank).then(directions);
+  const Eigen::VectorXd ranges = ranges_of(Recording{X, white, threads}.points(rows, frame));
+  std::vector<Index> real;
+  std::vector<Index> rounding;
+  for (Index i = 0; i < white.rank; ++i) {
+    const bool explained = kMargin * shares.values()[i] >= 1 && ranges[i] <= kMargin * widest[i];
+    (explained ? rounding : real).push_back(i);
+  }
+  if (rounding.empty() || real.empty()) return;
+
+  Eigen::MatrixXd dropped = weights(rounding, Eigen::indexing::all);
+  const double unit = dropped.cwiseAbs().maxCoeff();
+  dropped /= unit;
+  white.log_abs_det -= log_abs_det<double>(dropped * dropped.transpose()) / 2 +
+                       static_cast<double>(dropped.rows()) * std::log(unit);
+  const Eigen::MatrixXd kept = directions(real, Eigen::indexing::all);
+  white.forward = kept * white.forward;
+  white.backward = white.backward * kept.transpose();
+  white.rank = kept.rows();
+}
+
+}  // namespace unnorm::detail
