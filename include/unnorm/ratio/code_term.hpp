@@ -1,15 +1,13 @@
-// The part of a log-ratio that belongs to a column of codes, in whatever order they come.
+// The part of a log-ratio that belongs to columns of codes, in whatever order they come.
 //
-// Each code has a small logistic regression of its own between P and Q: an intercept for its
-// frequency, and slopes for the location and spread of other columns within it. The coefficients
-// are random effects, so a rare code stays near the mean of all codes. A score test selects the
-// features, and cross-validation sets the shrinkage and decides whether the term is kept.
+// Each code has a logistic regression of its own between P and Q, on top of the bridges: an
+// intercept for its frequency, and slopes for the location and spread of other columns within it. A
+// score test selects the slopes, and decides whether a column needs a term at all.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18,107 +16,110 @@
 
 namespace unnorm::detail {
 
-/// A correction of a log-ratio, with coefficients for each code. It is 0 for an unknown code.
-class CodeTerm {
+/// Corrections of a log-ratio, with coefficients for each code. They are 0 for an unknown code.
+class CodeTerms {
  public:
-  /// The term for the codes in `columns` with slopes for the columns `others`, if held-out rows
-  /// show that it improves on the pool's log-ratio. `bridged` is the bridges' part of that. It is a
-  /// feature too, because the bridges may have counted an effect of the codes already.
-  UNNORM_LAZY static std::optional<CodeTerm> fit(const PooledRows& pool, const Indices& columns,
-                                                 const Indices& others,
-                                                 const Eigen::VectorXd& bridged, int threads) {
-    constexpr std::size_t kMostSlopes = 16;  // bounds the cost, which is their square for each row
-    constexpr double kShared = 1e-6;         // the variance of a coefficient that all codes share
-    const Codes codes(pool.x, columns);
-    const RandomEffects model(pool, codes);
-    const Eigen::VectorXd ones = Eigen::VectorXd::Ones(pool.x.rows());
-    std::vector<std::pair<double, Slope>> found;
-    for (const Index j : others) {
-      Slope slope(pool.x, j, codes);
-      for (const bool squared : {false, true}) {
-        slope.squared = squared;
-        const double variance = model.variance_between_codes(slope.values(pool.x, codes));
-        if (variance > 0) found.emplace_back(variance, slope);
-      }
-    }
-    const double of_intercepts = model.variance_between_codes(ones);
-    if (found.empty() && of_intercepts == 0) return {};
-    std::stable_sort(found.begin(), found.end(),
-                     [](const auto& a, const auto& b) { return a.first > b.first; });
+  CodeTerms() = default;
 
-    CodeTerm term;
-    Eigen::MatrixXd features(pool.x.rows(), 2 + std::min(found.size(), kMostSlopes));
-    Eigen::VectorXd variances = Eigen::VectorXd::Constant(features.cols(), kShared);
-    features.leftCols(2) << ones, bridged.cwiseMax(-kCertain).cwiseMin(kCertain);
-    variances[0] += of_intercepts;
-    for (Index k = 2; k < features.cols(); ++k) {
-      variances[k] += found[k - 2].first;
-      features.col(k) = term.slopes_.emplace_back(found[k - 2].second).values(pool.x, codes);
+  /// Tries a term for each column of codes, and one for all of them together. The pool's log-ratio
+  /// is that of the bridges at first, and has the terms added.
+  UNNORM_LAZY CodeTerms(PooledRows& pool, const Indices& recurring) {
+    for (Index j = 0; j < pool.x.cols(); ++j) {
+      units_.emplace_back(std::vector<double>(pool.x.col(j).begin(), pool.x.col(j).end()));
     }
-    term.coefficients_ = model.cross_validated_fit(features.transpose(), variances, threads);
-    if (term.coefficients_.size() == 0) return {};
-    term.columns_ = columns;
-    for (Index k = 0; k < codes.size(); ++k) term.codes_[term.key(pool.x, codes.members[k][0])] = k;
-    return term;
+    Eigen::MatrixXd z(pool.x.cols(), pool.x.rows());
+    for (Index i = 0; i < z.cols(); ++i) z.col(i) = standardized(pool.x, i);
+    for (const Index j : recurring) add_term(pool, {j}, z);
+    if (recurring.size() > 1) add_term(pool, recurring, z);
   }
 
-  /// The term at row i of a matrix or block, where the bridges add up to `bridged`.
-  template <class Points>
-  double operator()(const Points& x, Index i, double bridged) const {
-    const auto entry = codes_.find(key(x, i));
-    if (entry == codes_.end()) return 0;
-    const Index code = entry->second;
-    double sum = coefficients_(0, code);
-    sum += coefficients_(1, code) * std::clamp(bridged, -kCertain, kCertain);
-    for (Index k = 0; k < std::ssize(slopes_); ++k) {
-      sum += coefficients_(2 + k, code) * slopes_[k](x(i, slopes_[k].column), code);
+  /// The corrected log-ratio at row i of a block, where the bridges add up to `log_ratio`.
+  UNNORM_LAZY double operator()(const Block<double>& x, Index i, double log_ratio) const {
+    if (terms_.empty()) return log_ratio;
+    const Eigen::VectorXd z = standardized(x, i);
+    for (const Term& term : terms_) {
+      const auto entry = term.codes.find(term.key(x, i));
+      if (entry == term.codes.end()) continue;
+      const Eigen::VectorXd features = term.features(z, entry->second, log_ratio);
+      for (Index k = 0; k < term.coefficients.rows(); ++k) {
+        log_ratio += term.coefficients(k, entry->second) * features[term.chosen[k]];
+      }
     }
-    return sum;
+    return log_ratio;
   }
 
  private:
-  static constexpr double kCertain = 100;  // a logit beyond which no row is in doubt
+  static constexpr double kLimit = 8;  // deviations, beyond which a value is an outlier
 
-  /// A feature: a column's distance from its mean within the code, or the square of that.
-  struct Slope {
-    static constexpr double kLimit = 8;  // deviations, beyond which a value is drawn in
-    Index column;
-    bool squared = false;
-    RobustUnits units;
-    Eigen::VectorXd centres;
-    double scale = 1;
+  struct Term {
+    Indices columns;
+    Eigen::MatrixXd centres{};  // of z, a column for each code
+    Eigen::ArrayXd scales{};    // 1 / the deviation of z within a code, or 0 if there is none
+    Indices chosen{0, 1};       // the features that have coefficients
+    std::map<std::vector<double>, Index> codes{};
+    Eigen::MatrixXd coefficients{};
 
-    UNNORM_LAZY Slope(const Eigen::MatrixXd& x, Index j, const Codes& codes)
-        : column(j), units({x.col(j).begin(), x.col(j).end()}) {
-      Eigen::VectorXd z = x.col(j).unaryExpr([&](double u) { return units(u, kLimit); });
-      centres = codes.means(z);
-      for (Index i = 0; i < z.size(); ++i) z[i] -= centres[codes.of_row[i]];
-      scale = std::max(z.norm() / std::sqrt(codes.rows()), 1e-9);  // above the rounding of a mean
+    template <class Points>
+    std::vector<double> key(const Points& x, Index i) const {
+      std::vector<double> values(columns.size());
+      for (std::size_t k = 0; k < values.size(); ++k) values[k] = x(i, columns[k]);
+      return values;
     }
 
-    double operator()(double value, Index code) const {
-      const double z = soften((units(value, kLimit) - centres[code]) / scale, kLimit / 2);
-      return squared ? (z * z - 1) / 2 : z;
-    }
-
-    Eigen::VectorXd values(const Eigen::MatrixXd& x, const Codes& codes) const {
-      Eigen::VectorXd result(x.rows());
-      for (Index i = 0; i < x.rows(); ++i) result[i] = (*this)(x(i, column), codes.of_row[i]);
-      return result;
+    /// 1, the log-ratio so far, each column's distance from the code's centre, and its square. The
+    /// log-ratio is a feature because it may have counted an effect of the codes already.
+    UNNORM_LAZY Eigen::VectorXd features(const Eigen::VectorXd& z, Index code,
+                                         double log_ratio) const {
+      constexpr double kCertain = 100;  // a logit beyond which no row is in doubt
+      const Eigen::ArrayXd u = ((z - centres.col(code)).array() * scales).min(kLimit).max(-kLimit);
+      Eigen::VectorXd all(2 + 2 * u.size());
+      all << 1, std::clamp(log_ratio, -kCertain, kCertain), u, (u.square() - scales.sign()) / 2;
+      return all;
     }
   };
 
   template <class Points>
-  std::vector<double> key(const Points& x, Index i) const {
-    std::vector<double> values(columns_.size());
-    for (std::size_t k = 0; k < values.size(); ++k) values[k] = x(i, columns_[k]);
-    return values;
+  Eigen::VectorXd standardized(const Points& x, Index i) const {
+    Eigen::VectorXd z(x.cols());
+    for (Index j = 0; j < z.size(); ++j) z[j] = units_[j](x(i, j), kLimit);
+    return z;
   }
 
-  Indices columns_;
-  std::map<std::vector<double>, Index> codes_;
-  std::vector<Slope> slopes_;
-  Eigen::MatrixXd coefficients_;  // a column for each code: intercept, bridges, slopes
+  /// `z` has a column for each row of the pool.
+  UNNORM_LAZY void add_term(PooledRows& pool, const Indices& columns, const Eigen::MatrixXd& z) {
+    constexpr Index kMostFeatures = 18;  // bounds the cost, which is their square for each row
+    const Codes codes(pool.x, columns);
+    if (codes.size() <= 2) return;  // two codes have no order
+    Term term{.columns = columns, .centres = Eigen::MatrixXd::Zero(z.rows(), codes.size())};
+    Eigen::ArrayXd variances = Eigen::ArrayXd::Zero(z.rows());
+    for (Index k = 0; k < codes.size(); ++k) {
+      for (const Index i : codes.members[k]) term.centres.col(k) += z.col(i) / codes.count(k);
+      for (const Index i : codes.members[k])
+        variances += (z.col(i) - term.centres.col(k)).array().square() / codes.rows();
+      term.codes[term.key(pool.x, codes.members[k][0])] = k;
+    }
+    term.scales = (variances > 1e-18).select(variances.rsqrt(), 0);  // above a mean's rounding
+    Eigen::MatrixXd features(2 + 2 * z.rows(), z.cols());
+    for (Index i = 0; i < z.cols(); ++i) {
+      features.col(i) = term.features(z.col(i), codes.of_row[i], pool.log_ratio[i]);
+    }
+    Eigen::ArrayXd evidence = score_test(pool, codes, features);
+    if (!(evidence.maxCoeff() > 0)) return;
+    evidence.head(2).setZero();
+    for (Index best = 0; evidence.maxCoeff(&best) > 0 && std::ssize(term.chosen) < kMostFeatures;) {
+      term.chosen.push_back(best);
+      evidence[best] = 0;
+    }
+    features = submatrix(features, term.chosen, index_range(0, z.cols()));
+    term.coefficients = fit_random_effects(pool, codes, features);
+    for (Index i = 0; i < z.cols(); ++i) {
+      pool.log_ratio[i] += term.coefficients.col(codes.of_row[i]).dot(features.col(i));
+    }
+    terms_.push_back(std::move(term));
+  }
+
+  std::vector<RobustUnits> units_;
+  std::vector<Term> terms_;
 };
 
 }  // namespace unnorm::detail

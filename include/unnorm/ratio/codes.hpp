@@ -1,4 +1,4 @@
-// Columns whose values recur, such as labels and codes, and whether their order means anything.
+// Columns whose values recur, such as labels and codes.
 #pragma once
 
 #include <algorithm>
@@ -27,6 +27,19 @@ inline Indices without(const Indices& items, const Indices& unwanted) {
   std::set_difference(items.begin(), items.end(), unwanted.begin(), unwanted.end(),
                       std::back_inserter(rest));
   return rest;
+}
+
+/// One list after another.
+inline Indices joined(Indices first, const Indices& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// ψ(k) − ψ(1) for k up to `last`.
+inline std::vector<double> digamma_table(Index last) {
+  std::vector<double> table(last + 1);
+  for (Index k = 2; k <= last; ++k) table[k] = table[k - 1] + 1 / static_cast<double>(k - 1);
+  return table;
 }
 
 /// A copy of the listed rows and columns.
@@ -121,42 +134,6 @@ inline Indices recurring_columns(const Eigen::MatrixXd& x, const Indices& rows) 
 inline bool beyond_chance(double chi_square, double freedom) {
   const double variance = 2 / (9 * freedom);
   return freedom > 0 && std::cbrt(chi_square / freedom) > 1 - variance + 4 * std::sqrt(variance);
-}
-
-/// The share of a feature's variance that the codes explain, by a one-way analysis of variance, if
-/// the feature's mean jumps from code to code. It is 0 for a smooth trend or for none. Each
-/// independent row is present `repeats` times on average.
-UNNORM_LAZY double unordered_share(const Codes& codes, const Eigen::VectorXd& feature,
-                                   double repeats) {
-  const Eigen::MatrixXd means = codes.means(feature);
-  Eigen::VectorXd squares = Eigen::VectorXd::Zero(codes.size());
-  for (Index i = 0; i < feature.size(); ++i) {
-    squares[codes.of_row[i]] += std::pow(feature[i] - means(codes.of_row[i]), 2);
-  }
-  const auto freedom = static_cast<double>(codes.size() - 1);
-  const double total = (feature.array() - feature.mean()).square().sum();
-  const double explained = total - squares.sum();
-  if (!beyond_chance(codes.rows() * explained / (repeats * total), freedom)) return 0;
-  const double within = squares.sum() / std::max(1.0, codes.rows() - repeats * freedom - 1);
-  const double between = (explained - freedom * repeats * within) / codes.rows();
-  // The squared steps between adjacent means, each less its own sampling variance.
-  double steps = 0;
-  double variance = 0;
-  double weights = 0;
-  for (Index k = 1; k < codes.size(); ++k) {
-    const double rows = codes.count(k - 1) + codes.count(k);
-    if (rows <= 2 * repeats) continue;
-    const double weight = codes.count(k - 1) * codes.count(k) / rows;
-    const double noise = repeats * (squares[k - 1] + squares[k]) / (rows - 2 * repeats);
-    steps += weight * std::pow(means(k) - means(k - 1), 2) - noise;
-    variance += 3 * noise * noise;  // 2 for a χ², and 1 for the mean that two steps share
-    weights += weight;
-  }
-  // The ratio of von Neumann (1941), step / between, is 2 for codes in random order and about 0 for
-  // a trend. Even a trend has no smooth density if its steps are over 2 deviations.
-  const double least = codes.size() > 2 ? std::min(between, 4 * within) : 4 * within;
-  const bool jumps = steps > least * weights && steps > 4 * std::sqrt(variance);
-  return jumps ? between / (between + within) : 0;
 }
 
 }  // namespace unnorm::detail

@@ -1,82 +1,90 @@
-// The mutual information of two discrete variables, from their table of counts.
+// The mutual information of two discrete variables, H(X) + H(Y) − H(X, Y), from their counts.
 //
-// The three entropies have the bias correction of Grassberger (2003), which leaves λ E₁(2λ) for a
-// cell that expects λ rows. That matters in a sparse table, so it is estimated by empirical Bayes:
-// λ is the cell's count under independence times a ratio, and EM fits the distribution of the
-// ratios.
+// Each entropy is that of Chao, Wang and Jost (2013): Σ (c/n)(ψ(n) − ψ(c)) over the counts c, plus
+// e^λ E₁(λ)/n for each singleton, where λ is the count that its cell expects. Here λ is
+// proportional to the count under independence, with a factor that the number of doubletons sets.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <map>
-#include <numbers>
 #include <vector>
 
 #include "unnorm/ratio/codes.hpp"
 
 namespace unnorm::detail {
 
-/// G(n), for which n G(n) is a nearly unbiased estimate of λ ln λ from a Poisson count n.
-inline double grassberger(Index count) {
-  double sum = -std::numbers::egamma - std::numbers::ln2;
-  for (Index odd = 1; odd < count; odd += 2) sum += 2 / static_cast<double>(odd);
-  return sum;
-}
-
-/// E n G(n) − λ ln λ for a Poisson count n of mean λ.
-inline double grassberger_bias(double mean) {
-  if (mean > 5) return 0;  // it is under 10⁻⁴ there
-  double sum = -mean * std::log(mean);
-  double chance = std::exp(-mean);
-  for (Index n = 1; n < 30; ++n) {
-    sum += chance * mean * grassberger(n);
-    chance *= mean / static_cast<double>(n);
+/// e^λ E₁(λ) = ∫ e^(−λt)/(1 + t) dt over t > 0, by the trapezoidal rule in ln t.
+inline double scaled_exponential_integral(double lambda) {
+  double sum = 0;
+  for (int power = -12; power < 20; ++power) {
+    const double t = std::exp(power);
+    sum += std::exp(-lambda * t) * t / (1 + t);
   }
   return sum;
 }
 
+/// The entropy in nats. The cell of a row expects a count proportional to `expected(row)`.
+template <class Expected>
+double estimated_entropy(const Codes& codes, const Expected& expected) {
+  const std::vector<double> digamma = digamma_table(std::ssize(codes.of_row));
+  double sum = 0;
+  double doubletons = 1;  // one more than are seen, which keeps λ positive
+  double of_singletons = 0;
+  for (const Indices& rows : codes.members) {
+    sum += static_cast<double>(rows.size()) * (digamma.back() - digamma[rows.size()]);
+    if (rows.size() == 1) of_singletons += expected(rows[0]);
+    if (rows.size() == 2) ++doubletons;
+  }
+  for (const Indices& rows : codes.members) {
+    if (rows.size() > 1) continue;
+    sum += scaled_exponential_integral(2 * doubletons * expected(rows[0]) / of_singletons);
+  }
+  return sum / codes.rows();
+}
+
+/// The entropy of one variable. Without singletons it is that of the observed frequencies, which is
+/// exact for a balanced design.
+inline double estimated_entropy(const Codes& codes) {
+  if (codes.singleton_share() == 0) return codes.entropy();
+  return estimated_entropy(codes, [](Index) { return 1.0; });
+}
+
 /// The counts of pairs of codes.
-class CountTable {
- public:
-  /// `both` groups the rows by x and y together. The arguments must outlive the table.
-  CountTable(const Codes& x, const Codes& y, const Codes& both) : x_(x), y_(y), both_(both) {}
+struct CountTable {
+  Codes x;
+  Codes y;
+  Codes both;
+
+  CountTable(const Eigen::MatrixXd& rows, const Indices& of_x, const Indices& of_y)
+      : x(rows, of_x), y(rows, of_y), both(rows, joined(of_x, of_y)) {}
 
   /// Whether more pairs of rows share a cell than would under independence. Each pair is weighted
   /// as in Pearson's χ², whose variance is about twice the number of cells that can hold a pair.
   bool is_dependent() const {
+    const double n = x.rows();
     double pairs = 0;
-    for (const Indices& cell : both_.members) {
+    for (const Indices& cell : both.members) {
       const auto count = static_cast<double>(cell.size());
-      const double margins = x_.count(x_.of_row[cell[0]]) * y_.count(y_.of_row[cell[0]]);
-      pairs += count * (count - 1) * x_.rows() / margins;
+      pairs += count * (count - 1) * n / (x.count(x.of_row[cell[0]]) * y.count(y.of_row[cell[0]]));
     }
-    const auto kinds = [](const Codes& codes) { return static_cast<double>(codes.size()); };
-    const double n = x_.rows();
-    const double freedom = (kinds(x_) - 1) * (kinds(y_) - 1);
-    const double by_chance = (n - kinds(x_)) * (n - kinds(y_)) / (n - 1);
-    return beyond_chance(freedom + pairs - by_chance, freedom);
+    const auto a = static_cast<double>(x.size());
+    const auto b = static_cast<double>(y.size());
+    const double freedom = (a - 1) * (b - 1);
+    return beyond_chance(freedom + pairs - (n - a) * (n - b) / (n - 1), freedom);
   }
 
   /// About the standard error of `information` in a sparse table, where the size of λ is learnt
   /// from the rows that fall into an occupied cell.
-  double error() const {
-    return 1 / std::sqrt(1 + both_.rows() - static_cast<double>(both_.size()));
-  }
+  double error() const { return 1 / std::sqrt(1 + both.rows() - static_cast<double>(both.size())); }
 
-  /// H(X) + H(Y) − H(X, Y) in nats.
+  /// The information in nats.
   double information() const {
-    const double found = entropy(x_) + entropy(y_) - entropy(both_);
-    return std::max(0.0, both_.singleton_share() > 0 ? found - bias() / x_.rows() : found);
-  }
-
- private:
-  static double entropy(const Codes& codes) {
-    double sum = std::log(codes.rows());
-    for (Index k = 0; k < codes.size(); ++k) {
-      sum -= codes.count(k) / codes.rows() * grassberger(std::ssize(codes.members[k]));
-    }
-    return sum;
+    const auto equal = [](Index) { return 1.0; };
+    const std::vector<double> of_x = shrunk_counts(x);
+    const std::vector<double> of_y = shrunk_counts(y);
+    const auto product = [&](Index i) { return of_x[x.of_row[i]] * of_y[y.of_row[i]]; };
+    return estimated_entropy(x, equal) + estimated_entropy(y, equal) -
+           estimated_entropy(both, product);
   }
 
   /// The count of each code, moved toward the mean by the share of their variance that is Poisson
@@ -90,73 +98,6 @@ class CountTable {
     for (Index k = 0; k < codes.size(); ++k) counts[k] = std::lerp(codes.count(k), mean, noise);
     return counts;
   }
-
-  /// The number of cells by their expected count, rounded to 2%, and their observed one. Under an
-  /// observed count of 0 stands the number of all cells.
-  std::map<std::array<double, 2>, double> census() const {
-    const auto rounded = [](double u) { return std::exp(std::round(50 * std::log(u)) / 50); };
-    const std::array sums{shrunk_counts(x_), shrunk_counts(y_)};
-    std::array<std::map<double, double>, 2> margins;
-    for (int side = 0; side < 2; ++side) {
-      for (const double sum : sums[side]) ++margins[side][sum];
-    }
-    std::map<std::array<double, 2>, double> cells;
-    for (const auto& [row_sum, rows] : margins[0]) {
-      for (const auto& [column_sum, columns] : margins[1]) {
-        cells[{rounded(row_sum * column_sum / x_.rows()), 0}] += rows * columns;
-      }
-    }
-    for (Index k = 0; k < both_.size(); ++k) {
-      const Index row = both_.members[k].front();
-      const double mean = sums[0][x_.of_row[row]] * sums[1][y_.of_row[row]] / x_.rows();
-      ++cells[{rounded(mean), both_.count(k)}];
-    }
-    return cells;
-  }
-
-  /// The expected Σ λ E₁(2λ) over the cells.
-  UNNORM_LAZY double bias() const {
-    constexpr int kSteps = 500;  // of EM; ten times as many move the information by under 0.01
-    // Ratios rise by factors of √2 from 1/16 to the most that a cell can have. Any others are 0.
-    Eigen::ArrayXd ratios(std::lround(2 * std::log2(16 * x_.rows())) + 1);
-    for (Index r = 0; r < ratios.size(); ++r) ratios[r] = std::exp2(r / 2.0) / 16;
-    const auto cells = census();
-    Eigen::MatrixXd likelihood = Eigen::MatrixXd::Ones(ratios.size(), std::ssize(cells));
-    Eigen::VectorXd occupied = Eigen::VectorXd::Zero(likelihood.cols());
-    Eigen::ArrayXd reached = 0 * ratios;  // the cells that would be occupied at each ratio
-    Eigen::ArrayXd biases = reached;
-    Index c = 0;
-    for (const auto& [cell, number] : cells) {
-      const Eigen::ArrayXd means = cell[0] * ratios;
-      if (cell[1] == 0) {
-        reached += number * (1 - (-means).max(-100).exp());
-        biases += number * means.unaryExpr(&grassberger_bias);
-      } else {
-        const Eigen::ArrayXd logs = cell[1] * means.log() - means;
-        likelihood.col(c) = (logs - logs.maxCoeff()).max(-100).exp();
-        occupied[c] = number;
-      }
-      ++c;
-    }
-    // EM on the occupied cells alone is much faster than with the empty ones as data. The shares of
-    // the ratios may not add up to more than 1, which a Lagrange multiplier ensures.
-    Eigen::ArrayXd shares = reached.inverse();
-    for (int step = 0; step < kSteps; ++step) {
-      const Eigen::VectorXd evidence = likelihood.transpose() * shares.matrix();
-      const Eigen::ArrayXd found = shares * (likelihood * occupied.cwiseQuotient(evidence)).array();
-      double multiplier = 0;
-      for (int newton = 0; newton < 30; ++newton) {
-        shares = (found / (reached + multiplier)).max(1e-100);  // denormal numbers are slow
-        if (shares.sum() < 1 + 1e-9) break;
-        multiplier += (shares.sum() - 1) / (shares / (reached + multiplier)).sum();
-      }
-    }
-    return (shares * biases).sum();
-  }
-
-  const Codes& x_;
-  const Codes& y_;
-  const Codes& both_;
 };
 
 }  // namespace unnorm::detail

@@ -44,20 +44,33 @@ class DefaultFitter {
     const auto start_from = [&](Density a, Density b) {
       return DefaultBridge({std::move(a), std::move(b), p, q, distinct_rows(), options_.threads});
     };
+    const auto train = [&](DefaultBridge& bridge) {
+      bridge.add_networks(p, q, distinct_rows(), options_, progress_);
+      return judge(bridge);
+    };
 
     double parameters = 0;
     Density p_density = density(from, p, parameters);
     DefaultBridge bridge = start_from(std::move(p_density), density(to, q, parameters));
     Separability found = judge(bridge);
     if (too_wide(found)) return {};
-    if (parameters > 0 && from.q == 0 && to.p == 0) {
-      // A lone bridge has no neighbour to cancel the errors of its mixtures, so they have to beat
-      // Gaussians by Akaike's penalty.
+    if (parameters == 0 || from.q > 0 || to.p > 0) {
+      found = train(bridge);
+    } else {
+      // A lone bridge has no neighbour to cancel the errors of its mixtures. They stand if they
+      // beat Gaussians by Akaike's penalty and leave networks nothing to add. Otherwise the lower
+      // loss wins.
       DefaultBridge plain = start_from(gaussian(from), gaussian(to));
-      if (judge(plain).loss <= found.loss + parameters / distinct_rows()) bridge = std::move(plain);
+      const bool earned = found.loss + parameters / distinct_rows() < judge(plain).loss;
+      if (earned) found = train(bridge);
+      if (!earned || bridge.has_network()) {
+        const Separability of_plain = train(plain);
+        if (!earned || of_plain.loss < found.loss) {
+          bridge = std::move(plain);
+          found = of_plain;
+        }
+      }
     }
-    bridge.add_networks(p, q, distinct_rows(), options_, progress_);
-    found = judge(bridge);
     if (too_wide(found)) return {};
     return Bridge{.term = bridge,
                   .overlap = found.overlap,

@@ -102,14 +102,14 @@ class Discriminant {
 /// b K/(K − 1) for K folds, so a weighted mean of the two has no bias to first order.
 UNNORM_LAZY double discriminant_information(const Codes& labels, const Eigen::MatrixXd& w,
                                             double repeats, int threads) {
-  constexpr Index kMostEntries = Index{1} << 22;  // of a fold's table of likelihoods
+  constexpr Index kMostEntries = Index{1} << 23;  // of rows × labels × columns in a fold
   const Index d = w.cols();
   std::vector<double> priors{kInfinity<>};
   // A covariance for each label is tried if the labels have a row for each of its entries.
   if (labels.size() * d * d <= w.rows()) priors.insert(priors.end(), {32.0 * d, 2.0 * d, 0.1 * d});
   const auto mean_gains = [&](const Discriminant& model, Index f, Totals& totals) {
     const Fold fold(w.rows(), f);
-    const Index count = std::min({fold.size, kMostQueries / kFolds, kMostEntries / labels.size()});
+    const Index count = std::min(fold.size, 1 + kMostEntries / (labels.size() * d));
     for (Index k = 0; k < totals.size(); ++k) {
       totals[k] += model.gain(fold.first, fold.first + count, priors[k]) / kFolds;
     }

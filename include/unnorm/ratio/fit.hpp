@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "unnorm/ratio/default_ratio.hpp"
+#include "unnorm/ratio/default_fitter.hpp"
 #include "unnorm/ratio/model_fitter.hpp"
 
 namespace unnorm {
@@ -25,12 +25,22 @@ UNNORM_LAZY std::pair<ShuffledSample, ShuffledSample> checked_samples(
 /// Estimates ln p/q from the rows of P and of Q, whose numbers may differ. Where the two hardly
 /// overlap, it goes from one to the other through waymarks. Each step is the log-ratio of two
 /// Gaussians or Gaussian mixtures, corrected by neural networks if held-out rows call for them.
+/// Columns may hold codes in any order, and rows may be repeated.
 UNNORM_LAZY DensityRatioFit fit_density_ratio(const DataView& P, const DataView& Q,
                                               const DensityRatioOptions& options = {}) {
   const detail::Check check("fit_density_ratio");
   auto [p, q] = detail::checked_samples(check, P, Q, options);
   const double epsilon = std::max(P.epsilon(), Q.epsilon());
-  return detail::fit_default_ratio(check, std::move(p), std::move(q), epsilon, options);
+  const detail::SerialEigen serial;
+  detail::PooledRows pool(p, q);
+  DensityRatioFit fit = detail::fit_default_bridges(
+      check, {std::move(p), std::move(q), epsilon, options.threads}, /*warp=*/true, options);
+  const detail::Indices recurring = detail::recurring_columns(pool.x, pool.originals);
+  if (recurring.empty()) return fit;
+  pool.log_ratio = fit.log_ratio(pool.x);
+  fit.code_terms = detail::CodeTerms(pool, recurring);
+  fit.divergence = pool.log_ratio.head(pool.p_rows).mean();
+  return fit;
 }
 
 /// The same, with ln φ(x; θ) + c of any Model as each step, fitted by logistic regression. A

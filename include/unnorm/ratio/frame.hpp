@@ -19,19 +19,15 @@ class CommonFrame {
   static constexpr Index kMaxColumns = 1024;
   static constexpr Index kMinRows = 2 * kFolds;
 
-  /// Refuses too many columns, or too few rows in the smaller sample.
-  static void check_size(const Check& check, Index columns, Index rows) {
-    check.that(columns <= kMaxColumns, "the number of columns", columns, "at most ", kMaxColumns,
-               "; reduce them with fit_pca");
-    check.that(rows >= kMinRows, "the number of rows of the smaller sample", rows, "at least ",
-               kMinRows);
-  }
-
   /// With `warp`, a skewed or heavy-tailed column gets one asinh for both samples. Throws if there
   /// are too few rows, or if one sample lies in a subspace that the other leaves.
   UNNORM_LAZY CommonFrame(const Check& check, const TwoSamples& samples, bool warp, int threads)
       : warps_(samples.p.cols()) {
-    check_size(check, samples.p.cols(), samples.fewer_rows());
+    check.that(samples.p.cols() <= kMaxColumns, "the number of columns", samples.p.cols(),
+               "at most ", kMaxColumns, "; reduce them with fit_pca");
+    check.that(samples.fewer_rows() >= kMinRows,
+               "the number of distinct rows of the smaller sample", samples.fewer_rows(),
+               "at least ", kMinRows);
     // Columns are selected before the warps too, which would hide a linear dependence.
     select(check, samples, threads);
     if (!warp) return;

@@ -2,48 +2,49 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
 #include "unnorm/ratio/normal_scores.hpp"
-#include "unnorm/ratio/two_samples.hpp"
+#include "unnorm/ratio/shuffled_sample.hpp"
 
 namespace unnorm::detail {
 
-/// Splits each continuous column in which one value is common, such as 0, into an indicator of that
-/// value and a column in which other rows' values replace it. That loses no information, and leaves
-/// a density. The indicators go last in X, the first `left` columns, and last in Y. They join the
-/// list of recurring columns. Nothing changes if there are too many of them to form one label.
-UNNORM_LAZY void split_atoms(ShuffledSample& sample, Index& left, Indices& recurring) {
-  constexpr Index kMostAtoms = 4;  // they make 16 labels, as many as a network is given
-  const Index n = sample.x.rows();
-  Indices columns = without(index_range(0, sample.x.cols()), recurring);
-  std::erase_if(columns, [&](Index j) { return !has_atom(sample.x, j); });
-  if (columns.empty() || std::ssize(columns) > kMostAtoms) return;
-  Eigen::MatrixXd indicators = Eigen::MatrixXd::Zero(n, std::ssize(columns));
-  for (Index k = 0; k < indicators.cols(); ++k) {
-    const Index j = columns[k];
-    const Indices atom = Codes(sample.x, {j}).commonest();
-    const Indices donors = without(index_range(0, n), atom);
-    Random random(0, "donors", k);
-    for (const Index i : atom) {
-      const bool original = std::binary_search(sample.originals.begin(), sample.originals.end(), i);
-      const bool copy = !original && i > 0 && indicators(i - 1, k) == 1;
-      sample.x(i, j) = sample.x(copy ? i - 1 : donors[random.below(std::ssize(donors))], j);
-      indicators(i, k) = 1;
-    }
+/// The share of a feature's variance that the codes explain, by a one-way analysis of variance, if
+/// the feature's mean jumps from code to code. It is 0 for a smooth trend or for none. Each
+/// independent row is present `repeats` times on average.
+UNNORM_LAZY double unordered_share(const Codes& codes, const Eigen::VectorXd& feature,
+                                   double repeats) {
+  const Eigen::MatrixXd means = codes.means(feature);
+  Eigen::VectorXd squares = Eigen::VectorXd::Zero(codes.size());
+  for (Index i = 0; i < feature.size(); ++i) {
+    squares[codes.of_row[i]] += std::pow(feature[i] - means(codes.of_row[i]), 2);
   }
-  const Index in_x = std::lower_bound(columns.begin(), columns.end(), left) - columns.begin();
-  Eigen::MatrixXd wider(n, sample.x.cols() + indicators.cols());
-  wider << sample.x.leftCols(left), indicators.leftCols(in_x),
-      sample.x.rightCols(sample.x.cols() - left), indicators.rightCols(indicators.cols() - in_x);
-  for (Index& j : recurring) j += j < left ? 0 : in_x;
-  for (Index k = 0; k < indicators.cols(); ++k) {
-    recurring.push_back(k + (k < in_x ? left : sample.x.cols()));
+  const auto freedom = static_cast<double>(codes.size() - 1);
+  const double total = (feature.array() - feature.mean()).square().sum();
+  const double explained = total - squares.sum();
+  if (!beyond_chance(codes.rows() * explained / (repeats * total), freedom)) return 0;
+  const double within = squares.sum() / std::max(1.0, codes.rows() - repeats * freedom - 1);
+  const double between = (explained - freedom * repeats * within) / codes.rows();
+  // The squared steps between adjacent means, each less its own sampling variance.
+  double steps = 0;
+  double variance = 0;
+  double weights = 0;
+  for (Index k = 1; k < codes.size(); ++k) {
+    const double rows = codes.count(k - 1) + codes.count(k);
+    if (rows <= 2 * repeats) continue;
+    const double weight = codes.count(k - 1) * codes.count(k) / rows;
+    const double noise = repeats * (squares[k - 1] + squares[k]) / (rows - 2 * repeats);
+    steps += weight * std::pow(means(k) - means(k - 1), 2) - noise;
+    variance += 3 * noise * noise;  // 2 for a χ², and 1 for the mean that two steps share
+    weights += weight;
   }
-  std::sort(recurring.begin(), recurring.end());
-  sample.x = std::move(wider);
-  left += in_x;
+  // The ratio of von Neumann (1941), step / between, is 2 for codes in random order and about 0 for
+  // a trend. Even a trend has no smooth density if its steps are over 2 deviations.
+  const double least = codes.size() > 2 ? std::min(between, 4 * within) : 4 * within;
+  const bool jumps = steps > least * weights && steps > 4 * std::sqrt(variance);
+  return jumps ? between / (between + within) : 0;
 }
 
 /// A column of codes that a smooth function of their values does not describe.

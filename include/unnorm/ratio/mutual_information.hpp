@@ -42,8 +42,8 @@ class InformationRun {
       // Rows that seldom recur understate the joint entropy. The columns' entropies bound it too.
       const Codes joint(sample_.x, side);
       double sum = 0;
-      for (const Index j : side) sum += Codes(sample_.x, {j}).entropy();
-      most = std::min(most, joint.singleton_share() < kSparse ? joint.entropy() : sum);
+      for (const Index j : side) sum += estimated_entropy(Codes(sample_.x, {j}));
+      most = std::min(most, joint.singleton_share() < kSparse ? estimated_entropy(joint) : sum);
     }
     return most > 0 ? std::clamp(estimate(), 0.0, most) : 0;
   }
@@ -57,15 +57,13 @@ class InformationRun {
   UNNORM_LAZY double estimate() {
     constexpr double kFull = 0.002;  // a share of singletons whose bias is of no account
     if (std::ssize(recurring_) < sample_.x.cols() || sample_.repeats > 1) return modelled();
-    const Codes x(sample_.x, x_);
-    const Codes y(sample_.x, y_);
-    const Codes both(sample_.x, recurring_);
-    const CountTable table(x, y, both);
-    if (both.singleton_share() < kFull) return table.information();
+    const CountTable table(sample_.x, x_, y_);
+    if (table.both.singleton_share() < kFull) return table.information();
     // The rows of each side have to recur, or the table cannot even give their entropies.
-    if (std::max(x.singleton_share(), y.singleton_share()) > kSparse / 3) return modelled();
-    if (both.singleton_share() < kSparse && table.is_dependent()) return table.information();
-    const double count = table.is_dependent() ? table.information() : 0;
+    const double unseen = std::max(table.x.singleton_share(), table.y.singleton_share());
+    if (unseen > kSparse / 3 || !table.is_dependent()) return modelled();
+    const double count = table.information();
+    if (table.both.singleton_share() < kSparse) return count;
     const double model = modelled();
     return count > model + 2 * table.error() ? count : model;
   }
@@ -80,16 +78,11 @@ class InformationRun {
                     "; use more rows, or reduce the columns with fit_pca");
     }
     refuse_functions(sample_.originals);
-    for (const Index j : recurring_) {
-      const Indices own = Codes(sample_.x, {j}).commonest();
+    if (!recurring_.empty()) {  // a function may differ from code to code
+      const Indices own = Codes(sample_.x, recurring_).commonest();
       refuse_functions(without(own, without(own, sample_.originals)));
     }
-    Index left = std::ssize(x_);
-    split_atoms(sample_, left, recurring_);
-    x_ = index_range(0, left);
-    y_ = index_range(left, sample_.x.cols());
-    const Indices all = index_range(0, sample_.x.cols());
-    const Indices label = choose_label(sample_, left, recurring_);
+    const Indices label = choose_label(sample_, std::ssize(x_), recurring_);
     const Indices u = without(x_, label);
     const Indices v = without(y_, label);
     const Indices a = without(x_, u);
@@ -98,20 +91,15 @@ class InformationRun {
     const auto classified = [&](const Indices& codes, const Indices& values) {
       return label_information(check_, sample_, codes, values, epsilon_, options_);
     };
-    const double added = counted(a, b) + classified(label, without(all, label)) - classified(a, u) -
-                         classified(b, v);
+    const double added =
+        counted(a, b) + classified(label, joined(u, v)) - classified(a, u) - classified(b, v);
     return numeric + std::max(added, 0.0);  // more columns cannot lower the information
   }
 
   UNNORM_LAZY double counted(const Indices& a, const Indices& b) const {
     if (a.empty() || b.empty()) return 0;
-    Indices both = a;
-    both.insert(both.end(), b.begin(), b.end());
-    const Eigen::MatrixXd rows = submatrix(sample_.x, sample_.originals, both);
-    return CountTable(Codes(rows, index_range(0, std::ssize(a))),
-                      Codes(rows, index_range(std::ssize(a), rows.cols())),
-                      Codes(rows, index_range(0, rows.cols())))
-        .information();
+    const Eigen::MatrixXd distinct = submatrix(sample_.x, sample_.originals, joined(x_, y_));
+    return CountTable(distinct, a, b).information();
   }
 
   UNNORM_LAZY void refuse_functions(const Indices& rows) const {

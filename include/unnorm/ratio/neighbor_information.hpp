@@ -33,13 +33,6 @@ struct Estimate {
   }
 };
 
-/// ψ(k) − ψ(1) for k up to `last`.
-inline std::vector<double> digamma_table(Index last) {
-  std::vector<double> table(last + 1);
-  for (Index k = 2; k <= last; ++k) table[k] = table[k - 1] + 1 / static_cast<double>(k - 1);
-  return table;
-}
-
 /// The squared distance of each row from row i, and ∞ for that row itself.
 UNNORM_LAZY Eigen::ArrayXd squared_distances(const Eigen::MatrixXd& z, Index i) {
   Eigen::ArrayXd distances = Eigen::ArrayXd::Zero(z.rows());
@@ -50,7 +43,8 @@ UNNORM_LAZY Eigen::ArrayXd squared_distances(const Eigen::MatrixXd& z, Index i) 
 
 /// The information between a label and numeric columns (Ross, 2014), from the listed rows.
 UNNORM_LAZY Estimate neighbor_information(const Codes& labels, const Eigen::MatrixXd& w,
-                                          const Indices& rows, int threads) {
+                                          Indices rows, int threads) {
+  rows.resize(std::min<std::size_t>(rows.size(), 2 * kMostQueries));
   const Eigen::MatrixXd z = submatrix(w, rows, index_range(0, w.cols()));
   const Index n = z.rows();
   std::vector<Indices> members(labels.size());

@@ -99,11 +99,11 @@ UNNORM_LAZY double checked_by_neighbors(double found, const ShuffledSample& samp
 
 /// The information between two lists of columns of a sample.
 UNNORM_LAZY double numeric_information(const Check& check, const ShuffledSample& sample,
-                                       Indices columns, const Indices& others, double epsilon,
+                                       const Indices& of_x, const Indices& of_y, double epsilon,
                                        const DensityRatioOptions& options) {
-  if (columns.empty() || others.empty()) return 0;
-  const Index left = std::ssize(columns);
-  columns.insert(columns.end(), others.begin(), others.end());
+  if (of_x.empty() || of_y.empty()) return 0;
+  const Index left = std::ssize(of_x);
+  const Indices columns = joined(of_x, of_y);
   Eigen::MatrixXd pairs = submatrix(sample.x, index_range(0, sample.x.rows()), columns);
   straighten(pairs, left, options.threads);
   TwoSamples samples = matched_and_mismatched(pairs, left, sample, epsilon, options.threads);

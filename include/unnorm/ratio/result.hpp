@@ -80,7 +80,7 @@ struct DensityRatioFit {
   /// For the default model, the coordinates that its bridges read.
   std::optional<detail::CommonFrame> frame{};
   /// For the default model, the corrections for columns of codes.
-  std::vector<detail::CodeTerm> code_terms{};
+  detail::CodeTerms code_terms{};
 
   /// ln p(x)/q(x) for each row of X.
   UNNORM_LAZY Eigen::VectorXd log_ratio(const DataView& X) const {
@@ -99,8 +99,7 @@ struct DensityRatioFit {
         sum += term;
       }
       for (Index i = 0; i < detail::rows_in_block(X.rows(), b); ++i) {
-        const double bridged = sum[i];
-        for (const detail::CodeTerm& codes : code_terms) sum[i] += codes(x, i, bridged);
+        sum[i] = code_terms(x, i, sum[i]);
         if (!detail::is_nan(sum[i])) continue;
         check.refuse("the model is undefined at row ", b * kBlockRows + i, " of X");
       }

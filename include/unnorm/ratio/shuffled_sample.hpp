@@ -1,4 +1,4 @@
-// Puts a sample in random order for cross-validation, with the copies of a row in one fold.
+// Puts a sample in random order for cross-validation, with the copies of a row together.
 //
 // Equal rows are either copies (stacked data, a bootstrap, a Markov chain that stood still) or
 // independent draws of a discrete variable. A measured column tells which: if it is merely rounded,
@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "unnorm/core/quantile.hpp"
@@ -16,7 +17,7 @@
 
 namespace unnorm::detail {
 
-/// A sample in random order. Copies of a row are adjacent, and never on both sides of a Fold's end.
+/// A sample in random order. Copies of a row are adjacent, so nearly all share a Fold.
 class ShuffledSample {
  public:
   Eigen::MatrixXd x;   ///< The rows.
@@ -47,24 +48,29 @@ class ShuffledSample {
     if (!copied && by_design) stacked = 1;
     if (!copied && stacked == 1) return;
 
-    std::vector<Run> runs;
+    std::vector<std::pair<Index, Index>> runs;  // a row, and its number of copies
     for (Index k = 0; k < equal.size(); ++k) {
       const Index count = std::ssize(equal.members[k]) / stacked;
       const Index length = copied && counts[k] <= most ? count : 1;
       runs.insert(runs.end(), count / length, {equal.members[k].front(), length});
     }
     Random(seed, "copies").shuffle(runs);
-    arrange(runs, x.rows() / stacked);
+    Indices order;
+    originals.clear();
+    double squares = 0;
+    for (const auto& [row, length] : runs) {
+      originals.push_back(std::ssize(order));
+      order.insert(order.end(), length, row);
+      squares += static_cast<double>(length * length);
+      longest = std::max(longest, length);
+    }
+    repeats = squares / static_cast<double>(order.size());
+    x = submatrix(x, order, index_range(0, x.cols()));
   }
 
  private:
   /// A column with no more values than this is taken to be discrete, whatever the values are.
   static constexpr Index kFewValues = 32;
-
-  struct Run {
-    Index row;
-    Index length;
-  };
 
   struct Survey {
     Index measured = -1;    // the measured column with the most values, if there is one
@@ -111,28 +117,6 @@ class ShuffledSample {
       if (is_next) adjacent += equal.count(k) * equal.count(k - 1);
     }
     return ties > 1.5 * adjacent;
-  }
-
-  /// Lays the runs end to end. One that would cross the end of a fold is cut there, and the few
-  /// places left over at the end repeat rows of the last fold.
-  void arrange(const std::vector<Run>& runs, Index total) {
-    Indices order;
-    originals.clear();
-    double squares = 0;
-    Index fold = 0;
-    for (const Run& run : runs) {
-      while (std::ssize(order) == Fold(total, fold + 1).first) ++fold;
-      const Index length = std::min(run.length, Fold(total, fold + 1).first - std::ssize(order));
-      originals.push_back(std::ssize(order));
-      order.insert(order.end(), length, run.row);
-      squares += static_cast<double>(run.length * run.length);
-      longest = std::max(longest, length);
-    }
-    for (Index i = Fold(total, fold).first; std::ssize(order) < total; ++i) {
-      order.push_back(order[i]);
-    }
-    repeats = squares / static_cast<double>(total);
-    x = submatrix(x, order, index_range(0, x.cols()));
   }
 };
 
