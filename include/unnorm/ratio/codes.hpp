@@ -101,13 +101,11 @@ struct Codes {
     return sum;
   }
 
-  /// The mean of each column of x within each code.
-  UNNORM_LAZY Eigen::MatrixXd means(const Eigen::MatrixXd& x) const {
-    Eigen::MatrixXd sums = Eigen::MatrixXd::Zero(size(), x.cols());
-    for (Index j = 0; j < x.cols(); ++j) {
-      for (Index i = 0; i < x.rows(); ++i) sums(of_row[i], j) += x(i, j);
-      for (Index k = 0; k < size(); ++k) sums(k, j) /= count(k);
-    }
+  /// The mean of a feature within each code.
+  UNNORM_LAZY Eigen::VectorXd means(const Eigen::VectorXd& feature) const {
+    Eigen::VectorXd sums = Eigen::VectorXd::Zero(size());
+    for (Index i = 0; i < feature.size(); ++i) sums[of_row[i]] += feature[i];
+    for (Index k = 0; k < size(); ++k) sums[k] /= count(k);
     return sums;
   }
 };
@@ -134,6 +132,44 @@ inline Indices recurring_columns(const Eigen::MatrixXd& x, const Indices& rows) 
 inline bool beyond_chance(double chi_square, double freedom) {
   const double variance = 2 / (9 * freedom);
   return freedom > 0 && std::cbrt(chi_square / freedom) > 1 - variance + 4 * std::sqrt(variance);
+}
+
+/// How the mean of a feature depends on codes.
+struct CodeEffect {
+  double share = 0;    ///< Of the feature's variance; 0 unless it is beyond chance.
+  bool jumps = false;  ///< Whether the mean jumps from code to code, unlike a smooth trend.
+};
+
+/// A one-way analysis of variance. Each independent row is present `repeats` times on average.
+UNNORM_LAZY CodeEffect code_effect(const Codes& codes, const Eigen::VectorXd& feature, double repeats) {
+  const Eigen::VectorXd means = codes.means(feature);
+  Eigen::VectorXd squares = Eigen::VectorXd::Zero(codes.size());
+  for (Index i = 0; i < feature.size(); ++i) {
+    squares[codes.of_row[i]] += std::pow(feature[i] - means(codes.of_row[i]), 2);
+  }
+  const auto freedom = static_cast<double>(codes.size() - 1);
+  const double total = (feature.array() - feature.mean()).square().sum();
+  const double explained = total - squares.sum();
+  if (!beyond_chance(codes.rows() * explained / (repeats * total), freedom)) return {};
+  const double within = squares.sum() / std::max(1.0, codes.rows() - repeats * freedom - 1);
+  const double between = (explained - freedom * repeats * within) / codes.rows();
+  // The squared steps between adjacent means, each less its own sampling variance.
+  double steps = 0;
+  double variance = 0;
+  double weights = 0;
+  for (Index k = 1; k < codes.size(); ++k) {
+    const double rows = codes.count(k - 1) + codes.count(k);
+    if (rows <= 2 * repeats) continue;
+    const double weight = codes.count(k - 1) * codes.count(k) / rows;
+    const double noise = repeats * (squares[k - 1] + squares[k]) / (rows - 2 * repeats);
+    steps += weight * std::pow(means(k) - means(k - 1), 2) - noise;
+    variance += 3 * noise * noise;  // 2 for a χ², and 1 for the mean that two steps share
+    weights += weight;
+  }
+  // The ratio of von Neumann (1941), step / between, is 2 for codes in random order and about 0 for
+  // a trend. Even a trend has no smooth density if its steps are over 2 deviations.
+  const double least = codes.size() > 2 ? std::min(between, 4 * within) : 4 * within;
+  return {between / (between + within), steps > least * weights && steps > 4 * std::sqrt(variance)};
 }
 
 }  // namespace unnorm::detail

@@ -168,7 +168,7 @@ class FunctionSearch {
       const Eigen::MatrixXd left =
           polynomial_residuals(submatrix(x, rows, index_range(0, d)), y, degree);
       for (Index k = 0; k < y.cols(); ++k) {
-        // Sizes are medians, since the polynomial passes through any outlier.
+        // Sizes are quantiles, since the polynomial passes through any outlier.
         const double residual = typical_size(left.col(k), 0.75);
         const double local = typical_size(y.col(k).array() - z_(c, targets[k]), 0.25);
         residuals(c, k) = residual < kOfLocal * local ? residual : kInfinity<>;

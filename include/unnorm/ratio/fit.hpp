@@ -20,6 +20,30 @@ UNNORM_LAZY std::pair<ShuffledSample, ShuffledSample> checked_samples(
           {Q.gather<double>(index_range(0, Q.rows())), options.seed}};
 }
 
+/// Fits the bridges, and then the terms for codes.
+UNNORM_LAZY DensityRatioFit fit_default_ratio(const Check& check, ShuffledSample p, ShuffledSample q, double epsilon, const DensityRatioOptions& options) {
+  // The bridges follow so few codes in any order. On more, they would leave only their errors.
+  constexpr Index kFewCodes = 10;
+  const SerialEigen serial;
+  PooledRows pool(p, q);
+  const Indices recurring = recurring_columns(pool.x, pool.originals);
+  Eigen::VectorXd from_p = Eigen::VectorXd::Zero(pool.x.rows());
+  from_p.head(pool.p_rows).setOnes();
+  for (const Index j : recurring) {
+    const Codes codes(pool.x, {j});
+    if (codes.size() > kFewCodes && code_effect(codes, from_p, std::max(p.repeats, q.repeats)).jumps) {
+      p.x.col(j).setZero();  // the bridges ignore a constant column
+      q.x.col(j).setZero();
+    }
+  }
+  DensityRatioFit fit = fit_default_bridges(check, {std::move(p), std::move(q), epsilon, options.threads}, /*warp=*/true, options);
+  if (recurring.empty()) return fit;
+  pool.log_ratio = fit.log_ratio(pool.x);
+  fit.code_terms = CodeTerms(pool, recurring);
+  fit.divergence = pool.log_ratio.head(pool.p_rows).mean();
+  return fit;
+}
+
 }  // namespace detail
 
 /// Estimates ln p/q from the rows of P and of Q, whose numbers may differ. Where the two hardly
@@ -31,16 +55,7 @@ UNNORM_LAZY DensityRatioFit fit_density_ratio(const DataView& P, const DataView&
   const detail::Check check("fit_density_ratio");
   auto [p, q] = detail::checked_samples(check, P, Q, options);
   const double epsilon = std::max(P.epsilon(), Q.epsilon());
-  const detail::SerialEigen serial;
-  detail::PooledRows pool(p, q);
-  DensityRatioFit fit = detail::fit_default_bridges(
-      check, {std::move(p), std::move(q), epsilon, options.threads}, /*warp=*/true, options);
-  const detail::Indices recurring = detail::recurring_columns(pool.x, pool.originals);
-  if (recurring.empty()) return fit;
-  pool.log_ratio = fit.log_ratio(pool.x);
-  fit.code_terms = detail::CodeTerms(pool, recurring);
-  fit.divergence = pool.log_ratio.head(pool.p_rows).mean();
-  return fit;
+  return detail::fit_default_ratio(check, std::move(p), std::move(q), epsilon, options);
 }
 
 /// The same, with ln φ(x; θ) + c of any Model as each step, fitted by logistic regression. A

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -10,42 +9,6 @@
 #include "unnorm/ratio/shuffled_sample.hpp"
 
 namespace unnorm::detail {
-
-/// The share of a feature's variance that the codes explain, by a one-way analysis of variance, if
-/// the feature's mean jumps from code to code. It is 0 for a smooth trend or for none. Each
-/// independent row is present `repeats` times on average.
-UNNORM_LAZY double unordered_share(const Codes& codes, const Eigen::VectorXd& feature,
-                                   double repeats) {
-  const Eigen::MatrixXd means = codes.means(feature);
-  Eigen::VectorXd squares = Eigen::VectorXd::Zero(codes.size());
-  for (Index i = 0; i < feature.size(); ++i) {
-    squares[codes.of_row[i]] += std::pow(feature[i] - means(codes.of_row[i]), 2);
-  }
-  const auto freedom = static_cast<double>(codes.size() - 1);
-  const double total = (feature.array() - feature.mean()).square().sum();
-  const double explained = total - squares.sum();
-  if (!beyond_chance(codes.rows() * explained / (repeats * total), freedom)) return 0;
-  const double within = squares.sum() / std::max(1.0, codes.rows() - repeats * freedom - 1);
-  const double between = (explained - freedom * repeats * within) / codes.rows();
-  // The squared steps between adjacent means, each less its own sampling variance.
-  double steps = 0;
-  double variance = 0;
-  double weights = 0;
-  for (Index k = 1; k < codes.size(); ++k) {
-    const double rows = codes.count(k - 1) + codes.count(k);
-    if (rows <= 2 * repeats) continue;
-    const double weight = codes.count(k - 1) * codes.count(k) / rows;
-    const double noise = repeats * (squares[k - 1] + squares[k]) / (rows - 2 * repeats);
-    steps += weight * std::pow(means(k) - means(k - 1), 2) - noise;
-    variance += 3 * noise * noise;  // 2 for a χ², and 1 for the mean that two steps share
-    weights += weight;
-  }
-  // The ratio of von Neumann (1941), step / between, is 2 for codes in random order and about 0 for
-  // a trend. Even a trend has no smooth density if its steps are over 2 deviations.
-  const double least = codes.size() > 2 ? std::min(between, 4 * within) : 4 * within;
-  const bool jumps = steps > least * weights && steps > 4 * std::sqrt(variance);
-  return jumps ? between / (between + within) : 0;
-}
 
 /// A column of codes that a smooth function of their values does not describe.
 struct UnorderedColumn {
@@ -65,8 +28,8 @@ UNNORM_LAZY std::vector<UnorderedColumn> unordered_columns(const ShuffledSample&
     const Codes codes(sample.x, {column});
     UnorderedColumn best{.column = column};
     const auto consider = [&](const Eigen::VectorXd& feature) {
-      const double share = unordered_share(codes, feature, sample.repeats);
-      if (share > best.share) best = {column, share, feature};
+      const auto [share, jumps] = code_effect(codes, feature, sample.repeats);
+      if (jumps && share > best.share) best = {column, share, feature};
     };
     for (const Index j : column < left ? index_range(left, z.cols()) : index_range(0, left)) {
       consider(z.col(j));
@@ -101,7 +64,7 @@ UNNORM_LAZY Indices choose_label(ShuffledSample& sample, Index left, const Indic
       continue;
     label.pop_back();
     const Codes codes(sample.x, {candidate.column});
-    const Eigen::MatrixXd means = codes.means(candidate.feature);
+    const Eigen::VectorXd means = codes.means(candidate.feature);
     for (Index i = 0; i < sample.x.rows(); ++i)
       sample.x(i, candidate.column) = means(codes.of_row[i]);
   }

@@ -50,12 +50,22 @@ UNNORM_LAZY double label_information(const Check& check, const ShuffledSample& s
   const Codes labels(sample.x, label);
   const Eigen::MatrixXd w =
       standardized(submatrix(sample.x, index_range(0, sample.x.rows()), numeric));
-  double found =
-      std::max(discriminant_information(labels, w, sample.repeats, options.threads),
-               discriminant_information(labels, normal_scores(w), sample.repeats, options.threads));
-  const auto [mean, error] = neighbor_information(labels, Discriminant(labels, w, 1).whitened(),
-                                                  sample.originals, options.threads);
-  if (mean > found + 2 * error) found = mean;
+  const Eigen::MatrixXd scores = normal_scores(w);
+  double found = std::max(discriminant_information(labels, w, sample.repeats, options.threads),
+                          discriminant_information(labels, scores, sample.repeats, options.threads));
+  Indices relevant;  // columns that depend on the label by themselves; the others blur distances
+  for (Index j = 0; j < w.cols(); ++j) {
+    if (code_effect(labels, scores.col(j), sample.repeats).share > 0 ||
+        code_effect(labels, scores.col(j).cwiseAbs(), sample.repeats).share > 0) {
+      relevant.push_back(j);
+    }
+  }
+  for (const Eigen::MatrixXd& points : {w, submatrix(scores, index_range(0, w.rows()), relevant)}) {
+    if (points.cols() == 0) continue;
+    const auto [mean, error] = neighbor_information(
+        labels, Discriminant(labels, points, 1).whitened(), sample.originals, options.threads);
+    if (mean > found + 2 * error) found = mean;
+  }
   // Neighbours suffice in two columns, and a network needs an input for each label.
   constexpr Index kFewLabels = 16;
   constexpr double kOptimism = 0.02;  // of a network on its own rows, in nats

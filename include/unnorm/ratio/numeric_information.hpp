@@ -91,10 +91,11 @@ UNNORM_LAZY double checked_by_neighbors(double found, const ShuffledSample& samp
   const Eigen::MatrixXd y = z.rightCols(z.cols() - left);
   const Estimate fine = neighbor_information(x, y, kNeighbors, threads);
   if (fine.mean > found + 3 * fine.error) return fine.mean;
-  if (fine.mean > found - 6 * fine.error || z.rows() <= 4 * kNeighbors) return found;
-  // Where detail is unresolved, four times the neighbours find up to ln 4 less.
-  const Estimate coarse = neighbor_information(x, y, 4 * kNeighbors, threads);
-  return fine.mean - coarse.mean < fine.error * 3 ? fine.mean : found;
+  if (fine.mean > found - 6 * fine.error || z.rows() <= 2 * kNeighbors) return found;
+  // Where detail is unresolved, twice the neighbours find up to ln 2 less. Where it is resolved, the
+  // bias is at most a few times that loss.
+  const double loss = fine.mean - neighbor_information(x, y, 2 * kNeighbors, threads).mean;
+  return loss < std::min(3 * fine.error, (found - fine.mean) / 8) ? fine.mean : found;
 }
 
 /// The information between two lists of columns of a sample.

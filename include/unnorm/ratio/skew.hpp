@@ -14,15 +14,13 @@ namespace unnorm::detail {
 /// The plot of a column's values against normal quantiles.
 class NormalPlot {
  public:
-  /// Takes the first of the values, which are in random order, less a share at each end.
-  NormalPlot(const double* values, Index count, double trimmed = 0)
+  /// Takes the first of the values, which are in random order.
+  NormalPlot(const double* values, Index count)
       : sorted_(values, values + std::min<Index>(count, 2000)) {
     std::sort(sorted_.begin(), sorted_.end());
     const auto size = static_cast<double>(sorted_.size());
-    const auto cut = static_cast<Index>(std::ceil(trimmed * size));
-    sorted_ = {sorted_.begin() + cut, sorted_.end() - cut};
     for (Index i = 0; i < std::ssize(sorted_); ++i) {
-      quantiles_.push_back(normal_quantile((static_cast<double>(cut + i) + 0.5) / size));
+      quantiles_.push_back(normal_quantile((static_cast<double>(i) + 0.5) / size));
     }
   }
 
@@ -58,19 +56,6 @@ class NormalPlot {
   std::vector<double> sorted_;
   std::vector<double> quantiles_;
 };
-
-/// The logarithm, if it makes values of one sign nearly Gaussian where they were not, or else the
-/// identity. It is an asinh that turns far below the values, so that 0 is remote but finite.
-inline Warp logarithm_if_skewed(const std::vector<double>& values) {
-  constexpr double kSkewed = 0.03;
-  constexpr double kWild = 0.02;  // the share at each end that may be anything
-  const NormalPlot plot(values.data(), std::ssize(values), kWild);
-  const double nearest = std::max(plot.sorted().front(), -plot.sorted().back());
-  if (nearest <= 0) return {};
-  const Warp logarithm{.shape = Warp::Shape::asinh, .unit = 1e-6 * nearest};
-  return plot.misfit({}) > kSkewed + plot.chance() + 4 * plot.misfit(logarithm) ? logarithm
-                                                                                : Warp{};
-}
 
 /// The asinh that makes both samples most Gaussian, or the identity if that gains little. Centred
 /// at an end of the values it is a logarithm, and amid them it draws in both tails.

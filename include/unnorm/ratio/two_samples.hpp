@@ -68,6 +68,13 @@ UNNORM_LAZY bool has_atom(const Eigen::MatrixXd& x, Index column) {
   return false;
 }
 
+/// Whether a column's values all recur and none fills a fifth of it, as with counts or rounded
+/// measurements. Waymarks treat it as continuous.
+UNNORM_LAZY bool is_fine_grid(const Eigen::MatrixXd& x, Index column) {
+  const Codes codes(x.col(column).head(std::min<Index>(x.rows(), 2000)), {0});
+  return codes.singleton_share() < 0.1 && 5.0 * std::ssize(codes.commonest()) < codes.rows();
+}
+
 /// Copies of P and Q, each with its rows in random order.
 struct TwoSamples {
   Eigen::MatrixXd p;
@@ -90,7 +97,8 @@ struct TwoSamples {
     q_mean = centering(q, threads).shift;
     for (Index j = 0; j < p.cols(); ++j) {
       discrete.push_back(has_atom(p, j) && has_atom(q, j));
-      mixing.push_back(discrete.back() ? Mixing::choose : Mixing::rotate);
+      const bool coarse = discrete.back() && !(is_fine_grid(p, j) && is_fine_grid(q, j));
+      mixing.push_back(coarse ? Mixing::choose : Mixing::rotate);
     }
   }
 
