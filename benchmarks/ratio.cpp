@@ -77,6 +77,33 @@ void information() {
   report_information("y = x² + N(0, 0.01)", x,
                      x.cwiseAbs2() + 0.1 * test::normal_matrix(5000, 4, 3),
                      4 * test::information_of_square(0.1));
+  const Eigen::MatrixXd coded = test::drawn(4000, 1, [](unnorm::Random& random) {
+    const double code = test::random_code(random, 200);
+    return test::Values{code, 5 * test::sign_of_code(code) + random.normal()};
+  });
+  report_information("200 codes, each for −5 or 5, and that + N(0, 1)", coded.col(0), coded.col(1),
+                     std::log(2));
+  report_information("independent, stacked twice", x.replicate(2, 1),
+                     X.topRightCorner(5000, 4).replicate(2, 1), 0);
+}
+
+/// The error of `divergence` over 30 seeds, between N(m, I) and N(0, I) in 10 columns.
+void few_rows() {
+  namespace test = unnorm::test;
+  bench::print_header({"Rows", "true KL", "bias", "deviation"});
+  for (const Index rows : {30, 100}) {
+    for (const double shift : {0.0, 0.3, 1.0}) {
+      const double truth = 5 * shift * shift;
+      Eigen::ArrayXd errors(30);
+      for (Index k = 0; k < errors.size(); ++k) {
+        const Eigen::MatrixXd P = test::normal_matrix(rows, 10, k + 1).array() + shift;
+        errors[k] =
+            unnorm::fit_density_ratio(P, test::normal_matrix(rows, 10, k + 100)).divergence - truth;
+      }
+      bench::print_row({std::to_string(rows), bench::fixed(truth), bench::fixed(errors.mean()),
+                        bench::fixed(test::root_mean_square(errors - errors.mean()))});
+    }
+  }
 }
 
 /// The two tests of Rhodes, Xu and Gutmann (2020), by one logistic fit of a network.
@@ -98,11 +125,12 @@ void plain_classifier() {
 
 }  // namespace
 
-/// An argument, "ratios", "information" or "plain", picks one table.
+/// An argument, "ratios", "information", "few" or "plain", picks one table.
 int main(int argc, char** argv) try {
   const std::string table = argc > 1 ? argv[1] : "";
   if (table.empty() || table == "ratios") ratios();
   if (table.empty() || table == "information") information();
+  if (table.empty() || table == "few") few_rows();
   if (table.empty() || table == "plain") plain_classifier();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -53,4 +53,39 @@ TEST_CASE("A ratio follows a shift that depends on a code", "[slow]") {
   CHECK(root_mean_square(fit.log_ratio(fresh).array() - truth + 0.5) < 0.4);
 }
 
+TEST_CASE("A ratio follows many columns of a few categories", "[slow]") {
+  // Category 1 has a chance of 0.1 in P, and each of the other three 0.3. In Q all are alike.
+  const Law p{[](Random& random) {
+                return random.below(10) == 0 ? 1 : std::fmod(2 + random_code(random, 3), 4);
+              },
+              [](double code) { return std::log(code == 1 ? 0.1 : 0.3); }};
+  const Law q{[](Random& random) { return random_code(random, 4); },
+              [](double) { return std::log(0.25); }};
+  const auto fit = fit_density_ratio(p.sample(3000, 12, 1), q.sample(3000, 12, 2));
+  const Eigen::MatrixXd fresh = p.sample(1000, 12, 3);
+  // 36 free frequencies on each side leave an error of √(72/3000) = 0.15.
+  CHECK(root_mean_square(fit.log_ratio(fresh) - true_log_ratio(p, q, fresh)) < 0.3);
+}
+
+TEST_CASE("The frequencies of codes need no overlap of whole rows") {
+  const Law even{[](Random& random) { return 2 * random_code(random, 4); }, {}};
+  const Law any{[](Random& random) { return random_code(random, 8); }, {}};
+  CHECK(fit_density_ratio(even.sample(2000, 16, 1), any.sample(2000, 16, 2)).divergence ==
+        Approx(16 * std::numbers::ln2).margin(0.4));  // the error is √(16/2000) = 0.09
+}
+
+TEST_CASE("A ratio says that its networks ran out of iterations", "[slow]") {
+  // A network is still learning 20 pairs of codes when its iterations end.
+  const auto pair = [](double copied) {
+    return [=](Random& random) {
+      const double code = random_code(random, 20);
+      return Values{code,
+                    random.uniform() < copied ? std::fmod(7 * code, 20) : random_code(random, 20)};
+    };
+  };
+  const auto fit = fit_density_ratio(drawn(4000, 1, pair(0.5)), drawn(4000, 2, pair(0)));
+  CHECK(fit.summary.status == Status::iteration_limit);
+  CHECK(fit.bridges[0].status == Status::iteration_limit);
+}
+
 }  // namespace unnorm::test::ratio_codes

@@ -55,6 +55,7 @@ TEST_CASE("A density ratio ignores units, and constant and dependent columns") {
   const auto in_float = fit_density_ratio(P.cast<float>(), Q.cast<float>(), brief(2));
   CHECK(largest_gap(in_float.log_ratio(P), fit.log_ratio(P)) < 1e-3);
   CHECK(fit.log_ratio(1e300 * P).allFinite());
+  CHECK(fit.log_ratio(P.topRows(0)).size() == 0);
   const Eigen::MatrixXd constant = Eigen::MatrixXd::Ones(20, 2);
   CHECK(fit_density_ratio(constant, constant).divergence == 0);
   CHECK(fit_density_ratio(normal_matrix(15, 20, 1), normal_matrix(15, 20, 2), brief()).divergence <
@@ -91,6 +92,8 @@ TEST_CASE("A network of the caller's is stopped by held-out rows") {
   const auto fit =
       fit_density_ratio(Perceptron<float>(1, {.hidden = {16}}), P, q.sample(800, 1, 2));
   CHECK(root_mean_square(fit.log_ratio(P) - true_log_ratio(p, q, P)) < 0.4);
+  const AnyModel<float> erased(Perceptron<float>(1, {.hidden = {16}}));
+  CHECK(fit_density_ratio(erased, P, q.sample(800, 1, 2)).log_ratio(P) == fit.log_ratio(P));
 }
 
 TEST_CASE("Mutual information of a small sample is near the Gaussian formula") {

@@ -68,6 +68,30 @@ TEST_CASE("Codes may stand beside continuous columns and other codes", "[slow]")
   CHECK(information(drawn(4000, 3, one_of_three), 3) == Approx(ln2).margin(0.05));
 }
 
+TEST_CASE("Several labels may have too few rows for their combinations") {
+  const auto two_labels = [](Random& random) {
+    const double a = random_code(random, 20);
+    const double b = random_code(random, 20);
+    return Values{a, b, a + 0.01 * random.normal(), b + 0.01 * random.normal()};
+  };
+  CHECK(information(drawn(1000, 1, two_labels), 2) == Approx(std::log(400)).margin(0.1));
+}
+
+TEST_CASE("Many binary columns keep their information", "[slow]") {
+  const Eigen::ArrayXXd bits = coin_law(0.5).sample(3000, 10, 1);
+  const Eigen::ArrayXXd flips = coin_law(0.1).sample(3000, 10, 2);
+  CHECK(mutual_information(bits, (bits - flips).abs()) ==
+        Approx(10 * (ln2 + 0.9 * std::log(0.9) + 0.1 * std::log(0.1))).margin(0.2));
+}
+
+TEST_CASE("Tight clusters on both sides hold the entropy of their label", "[slow]") {
+  const auto blurred = [](Random& random) {
+    const double code = random_code(random, 20);
+    return Values{code + 0.01 * random.normal(), code + 0.01 * random.normal()};
+  };
+  CHECK(information(drawn(400, 1, blurred)) == Approx(std::log(20)).margin(0.15));
+}
+
 TEST_CASE("A label may depend on two of many columns together", "[slow]") {
   const Eigen::MatrixXd X = normal_matrix(2000, 5, 1);
   CHECK(mutual_information(X, X.col(0).cwiseProduct(X.col(1)).cwiseSign()) ==

@@ -21,26 +21,36 @@ class CodeTerms {
  public:
   CodeTerms() = default;
 
-  /// Tries a term for each column of codes, and one for all of them together. The pool's log-ratio
-  /// is that of the bridges at first, and has the terms added.
-  UNNORM_LAZY CodeTerms(PooledRows& pool, const Indices& recurring) {
+  /// Adds terms to the pool's log-ratio, which is that of the bridges at first. The columns
+  /// `hidden` from the bridges get their marginal frequencies, which need no overlap of whole rows.
+  /// Then a term is tried for each recurring column, and one for all of them together.
+  UNNORM_LAZY CodeTerms(PooledRows& pool, const Indices& hidden, const Indices& recurring) {
+    constexpr Index kMostSlopes = 16;  // bounds the cost, which is their square for each row
     for (Index j = 0; j < pool.x.cols(); ++j) {
       units_.emplace_back(std::vector<double>(pool.x.col(j).begin(), pool.x.col(j).end()));
     }
     Eigen::MatrixXd z(pool.x.cols(), pool.x.rows());
     for (Index i = 0; i < z.cols(); ++i) z.col(i) = standardized(pool.x, i);
-    for (const Index j : recurring) add_term(pool, {j}, z);
-    if (recurring.size() > 1) add_term(pool, recurring, z);
+    const Eigen::VectorXd bridged = pool.log_ratio;
+    const Eigen::VectorXd zero = Eigen::VectorXd::Zero(bridged.size());
+    for (const Index j : hidden) {
+      const Eigen::VectorXd before = std::exchange(pool.log_ratio, zero);
+      add_term(pool, {j}, z, zero, 0);
+      pool.log_ratio += before;
+    }
+    for (const Index j : recurring) add_term(pool, {j}, z, bridged, kMostSlopes);
+    if (recurring.size() > 1) add_term(pool, recurring, z, bridged, kMostSlopes);
   }
 
-  /// The corrected log-ratio at row i of a block, where the bridges add up to `log_ratio`.
-  UNNORM_LAZY double operator()(const Block<double>& x, Index i, double log_ratio) const {
-    if (terms_.empty()) return log_ratio;
+  /// The corrected log-ratio at row i of a block, where the bridges add up to `bridged`.
+  UNNORM_LAZY double operator()(const Block<double>& x, Index i, double bridged) const {
+    if (terms_.empty()) return bridged;
+    double log_ratio = bridged;
     const Eigen::VectorXd z = standardized(x, i);
     for (const Term& term : terms_) {
       const auto entry = term.codes.find(term.key(x, i));
       if (entry == term.codes.end()) continue;
-      const Eigen::VectorXd features = term.features(z, entry->second, log_ratio);
+      const Eigen::VectorXd features = term.features(z, entry->second, bridged);
       for (Index k = 0; k < term.coefficients.rows(); ++k) {
         log_ratio += term.coefficients(k, entry->second) * features[term.chosen[k]];
       }
@@ -66,14 +76,14 @@ class CodeTerms {
       return values;
     }
 
-    /// 1, the log-ratio so far, each column's distance from the code's centre, and its square. The
-    /// log-ratio is a feature because it may have counted an effect of the codes already.
+    /// 1, the bridges' sum, each column's distance from the code's centre, and its square. That sum
+    /// is a feature because it may have counted an effect of the codes already.
     UNNORM_LAZY Eigen::VectorXd features(const Eigen::VectorXd& z, Index code,
-                                         double log_ratio) const {
+                                         double bridged) const {
       constexpr double kCertain = 100;  // a logit beyond which no row is in doubt
       const Eigen::ArrayXd u = ((z - centres.col(code)).array() * scales).min(kLimit).max(-kLimit);
       Eigen::VectorXd all(2 + 2 * u.size());
-      all << 1, std::clamp(log_ratio, -kCertain, kCertain), u, (u.square() - scales.sign()) / 2;
+      all << 1, std::clamp(bridged, -kCertain, kCertain), u, (u.square() - scales.sign()) / 2;
       return all;
     }
   };
@@ -86,8 +96,8 @@ class CodeTerms {
   }
 
   /// `z` has a column for each row of the pool.
-  UNNORM_LAZY void add_term(PooledRows& pool, const Indices& columns, const Eigen::MatrixXd& z) {
-    constexpr Index kMostFeatures = 18;  // bounds the cost, which is their square for each row
+  UNNORM_LAZY void add_term(PooledRows& pool, const Indices& columns, const Eigen::MatrixXd& z,
+                            const Eigen::VectorXd& bridged, Index most_slopes) {
     const Codes codes(pool.x, columns);
     if (codes.size() <= 2) return;  // two codes have no order
     Term term{.columns = columns, .centres = Eigen::MatrixXd::Zero(z.rows(), codes.size())};
@@ -101,12 +111,13 @@ class CodeTerms {
     term.scales = (variances > 1e-18).select(variances.rsqrt(), 0);  // above a mean's rounding
     Eigen::MatrixXd features(2 + 2 * z.rows(), z.cols());
     for (Index i = 0; i < z.cols(); ++i) {
-      features.col(i) = term.features(z.col(i), codes.of_row[i], pool.log_ratio[i]);
+      features.col(i) = term.features(z.col(i), codes.of_row[i], bridged[i]);
     }
     Eigen::ArrayXd evidence = score_test(pool, codes, features);
     if (!(evidence.maxCoeff() > 0)) return;
     evidence.head(2).setZero();
-    for (Index best = 0; evidence.maxCoeff(&best) > 0 && std::ssize(term.chosen) < kMostFeatures;) {
+    for (Index best = 0;
+         evidence.maxCoeff(&best) > 0 && std::ssize(term.chosen) < 2 + most_slopes;) {
       term.chosen.push_back(best);
       evidence[best] = 0;
     }

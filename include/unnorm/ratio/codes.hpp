@@ -141,7 +141,8 @@ struct CodeEffect {
 };
 
 /// A one-way analysis of variance. Each independent row is present `repeats` times on average.
-UNNORM_LAZY CodeEffect code_effect(const Codes& codes, const Eigen::VectorXd& feature, double repeats) {
+UNNORM_LAZY CodeEffect code_effect(const Codes& codes, const Eigen::VectorXd& feature,
+                                   double repeats) {
   const Eigen::VectorXd means = codes.means(feature);
   Eigen::VectorXd squares = Eigen::VectorXd::Zero(codes.size());
   for (Index i = 0; i < feature.size(); ++i) {

@@ -21,25 +21,32 @@ UNNORM_LAZY std::pair<ShuffledSample, ShuffledSample> checked_samples(
 }
 
 /// Fits the bridges, and then the terms for codes.
-UNNORM_LAZY DensityRatioFit fit_default_ratio(const Check& check, ShuffledSample p, ShuffledSample q, double epsilon, const DensityRatioOptions& options) {
-  // The bridges follow so few codes in any order. On more, they would leave only their errors.
-  constexpr Index kFewCodes = 10;
+UNNORM_LAZY DensityRatioFit fit_default_ratio(const Check& check, ShuffledSample p,
+                                              ShuffledSample q, double epsilon,
+                                              const DensityRatioOptions& options) {
+  // The quadratic of two Gaussians fits three codes in any order. With more codes whose frequencies
+  // jump, the bridges would add only their errors.
+  constexpr Index kFewCodes = 3;
   const SerialEigen serial;
   PooledRows pool(p, q);
   const Indices recurring = recurring_columns(pool.x, pool.originals);
   Eigen::VectorXd from_p = Eigen::VectorXd::Zero(pool.x.rows());
   from_p.head(pool.p_rows).setOnes();
+  Indices hidden;
   for (const Index j : recurring) {
     const Codes codes(pool.x, {j});
-    if (codes.size() > kFewCodes && code_effect(codes, from_p, std::max(p.repeats, q.repeats)).jumps) {
+    if (codes.size() > kFewCodes &&
+        code_effect(codes, from_p, std::max(p.repeats, q.repeats)).jumps) {
+      hidden.push_back(j);
       p.x.col(j).setZero();  // the bridges ignore a constant column
       q.x.col(j).setZero();
     }
   }
-  DensityRatioFit fit = fit_default_bridges(check, {std::move(p), std::move(q), epsilon, options.threads}, /*warp=*/true, options);
+  DensityRatioFit fit = fit_default_bridges(
+      check, {std::move(p), std::move(q), epsilon, options.threads}, /*warp=*/true, options);
   if (recurring.empty()) return fit;
   pool.log_ratio = fit.log_ratio(pool.x);
-  fit.code_terms = CodeTerms(pool, recurring);
+  fit.code_terms = CodeTerms(pool, hidden, recurring);
   fit.divergence = pool.log_ratio.head(pool.p_rows).mean();
   return fit;
 }

@@ -23,6 +23,7 @@ UNNORM_LAZY std::vector<UnorderedColumn> unordered_columns(const ShuffledSample&
                                                            const Indices& recurring) {
   constexpr Index kFewColumns = 16;  // with more, the products of pairs cost too much
   const Eigen::MatrixXd z = normal_scores(sample.x);
+  const Eigen::MatrixXd w = standardized(sample.x);  // keeps the gaps that ranks close
   std::vector<UnorderedColumn> found;
   for (const Index column : recurring) {
     const Codes codes(sample.x, {column});
@@ -32,7 +33,7 @@ UNNORM_LAZY std::vector<UnorderedColumn> unordered_columns(const ShuffledSample&
       if (jumps && share > best.share) best = {column, share, feature};
     };
     for (const Index j : column < left ? index_range(left, z.cols()) : index_range(0, left)) {
-      consider(z.col(j));
+      consider(w.col(j));
       consider(z.col(j).cwiseAbs());
       for (Index k = 0; k < z.cols() && z.cols() <= kFewColumns; ++k) {
         if (k != column && k != j) consider(z.col(j).cwiseProduct(z.col(k)));
@@ -45,23 +46,25 @@ UNNORM_LAZY std::vector<UnorderedColumn> unordered_columns(const ShuffledSample&
   return found;
 }
 
-/// The columns that form the joint label, ascending: all recurring ones if each label then has
-/// enough rows, or else as many unordered ones as leave enough. In the sample, each other unordered
-/// code is replaced by its mean of the feature that depends on it, which puts the codes in order.
-UNNORM_LAZY Indices choose_label(ShuffledSample& sample, Index left, const Indices& recurring) {
+/// Whether the joint label of these columns has enough rows for each of its values.
+UNNORM_LAZY bool has_enough_rows(const ShuffledSample& sample, const Indices& columns) {
   constexpr double kRowsForEachLabel = 20;  // a label's mean then costs 1/40 nat in each column
-  const auto has_enough_rows = [&](const Indices& columns) {
-    const Codes labels(sample.x, columns);
-    return labels.rows() >= kRowsForEachLabel * sample.repeats * static_cast<double>(labels.size());
-  };
-  if (recurring.empty() || has_enough_rows(recurring)) return recurring;
+  const Codes labels(sample.x, columns);
+  return labels.rows() >= kRowsForEachLabel * sample.repeats * static_cast<double>(labels.size());
+}
+
+/// As many of the unordered columns as leave enough rows for each joint label, ascending. In the
+/// sample, each code of the others is replaced by its mean of the feature that depends on it, which
+/// puts the codes in order.
+UNNORM_LAZY Indices choose_label(ShuffledSample& sample,
+                                 const std::vector<UnorderedColumn>& unordered) {
   Indices label;
-  for (const UnorderedColumn& candidate : unordered_columns(sample, left, recurring)) {
+  for (const UnorderedColumn& candidate : unordered) {
     const Index before = Codes(sample.x, label).size();
     label.push_back(candidate.column);
-    // A column that less than doubles the labels is nearly determined by those before.
-    if (before == 1 || has_enough_rows(label) || Codes(sample.x, label).size() < 2 * before)
-      continue;
+    // A column that adds under a tenth to the labels is nearly determined by those before.
+    const bool determined = 10 * Codes(sample.x, label).size() < 11 * before;
+    if (before == 1 || determined || has_enough_rows(sample, label)) continue;
     label.pop_back();
     const Codes codes(sample.x, {candidate.column});
     const Eigen::VectorXd means = codes.means(candidate.feature);

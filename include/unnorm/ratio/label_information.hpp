@@ -51,8 +51,9 @@ UNNORM_LAZY double label_information(const Check& check, const ShuffledSample& s
   const Eigen::MatrixXd w =
       standardized(submatrix(sample.x, index_range(0, sample.x.rows()), numeric));
   const Eigen::MatrixXd scores = normal_scores(w);
-  double found = std::max(discriminant_information(labels, w, sample.repeats, options.threads),
-                          discriminant_information(labels, scores, sample.repeats, options.threads));
+  double found =
+      std::max(discriminant_information(labels, w, sample.repeats, options.threads),
+               discriminant_information(labels, scores, sample.repeats, options.threads));
   Indices relevant;  // columns that depend on the label by themselves; the others blur distances
   for (Index j = 0; j < w.cols(); ++j) {
     if (code_effect(labels, scores.col(j), sample.repeats).share > 0 ||

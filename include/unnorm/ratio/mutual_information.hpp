@@ -36,16 +36,15 @@ class InformationRun {
         recurring_(recurring_columns(sample_.x, sample_.originals)) {}
 
   UNNORM_LAZY double run() {
-    double most = kInfinity<>;
     for (const Indices& side : {x_, y_}) {
       if (!without(side, recurring_).empty()) continue;
       // Rows that seldom recur understate the joint entropy. The columns' entropies bound it too.
       const Codes joint(sample_.x, side);
       double sum = 0;
       for (const Index j : side) sum += estimated_entropy(Codes(sample_.x, {j}));
-      most = std::min(most, joint.singleton_share() < kSparse ? estimated_entropy(joint) : sum);
+      most_ = std::min(most_, joint.singleton_share() < kSparse ? estimated_entropy(joint) : sum);
     }
-    return most > 0 ? std::clamp(estimate(), 0.0, most) : 0;
+    return most_ > 0 ? std::clamp(estimate(), 0.0, most_) : 0;
   }
 
  private:
@@ -64,11 +63,13 @@ class InformationRun {
     if (unseen > kSparse / 3 || !table.is_dependent()) return modelled();
     const double count = table.information();
     if (table.both.singleton_share() < kSparse) return count;
+    // Sides of several columns have cells of very unequal λ, which makes the count too high.
+    if (sample_.x.cols() > 2) return modelled();
     const double model = modelled();
     return count > model + 2 * table.error() ? count : model;
   }
 
-  /// The sum at the top of this file.
+  /// The information from models of the numeric columns and classifiers of the labels.
   UNNORM_LAZY double modelled() {
     const Index columns = sample_.x.cols();
     const auto rows = std::lround(static_cast<double>(sample_.x.rows()) / sample_.repeats);
@@ -82,18 +83,47 @@ class InformationRun {
       const Indices own = Codes(sample_.x, recurring_).commonest();
       refuse_functions(without(own, without(own, sample_.originals)));
     }
-    const Indices label = choose_label(sample_, std::ssize(x_), recurring_);
+    if (recurring_.empty() || has_enough_rows(sample_, recurring_))
+      return by_chain_rule(recurring_);
+    const auto unordered = unordered_columns(sample_, std::ssize(x_), recurring_);
+    const double least = std::max(lower_bound(unordered, x_, y_), lower_bound(unordered, y_, x_));
+    if (least > 0.99 * most_) return least;
+    return std::max(least, by_chain_rule(choose_label(sample_, unordered)));
+  }
+
+  /// H(A) − Σ H(Aⱼ | the other side) over the unordered columns Aⱼ of one side. It needs enough
+  /// rows only for each column's labels, not for the joint ones.
+  UNNORM_LAZY double lower_bound(const std::vector<UnorderedColumn>& unordered, const Indices& side,
+                                 const Indices& other) const {
+    constexpr std::size_t kMostColumns = 8;  // the joint entropy of more is beyond most samples
+    Indices columns;
+    for (const UnorderedColumn& one : unordered) {
+      if (one.column >= side.front() && one.column <= side.back()) columns.push_back(one.column);
+    }
+    if (columns.size() < 2 || columns.size() > kMostColumns) return 0;
+    double entropies = 0;
+    double sum = 0;
+    for (const Index j : columns) {
+      entropies += estimated_entropy(Codes(sample_.x, {j}));
+      sum += classified({j}, other);
+    }
+    return sum - std::max(0.0, entropies - estimated_entropy(Codes(sample_.x, columns)));
+  }
+
+  /// The sum at the top of this file.
+  UNNORM_LAZY double by_chain_rule(const Indices& label) const {
     const Indices u = without(x_, label);
     const Indices v = without(y_, label);
     const Indices a = without(x_, u);
     const Indices b = without(y_, v);
     const double numeric = numeric_information(check_, sample_, u, v, epsilon_, options_);
-    const auto classified = [&](const Indices& codes, const Indices& values) {
-      return label_information(check_, sample_, codes, values, epsilon_, options_);
-    };
     const double added =
         counted(a, b) + classified(label, joined(u, v)) - classified(a, u) - classified(b, v);
     return numeric + std::max(added, 0.0);  // more columns cannot lower the information
+  }
+
+  UNNORM_LAZY double classified(const Indices& label, const Indices& numeric) const {
+    return label_information(check_, sample_, label, numeric, epsilon_, options_);
   }
 
   UNNORM_LAZY double counted(const Indices& a, const Indices& b) const {
@@ -125,6 +155,7 @@ class InformationRun {
   Indices x_;
   Indices y_;
   Indices recurring_;
+  double most_ = kInfinity<>;  // the entropy of a side that is discrete
 };
 
 }  // namespace detail

@@ -92,8 +92,8 @@ UNNORM_LAZY double checked_by_neighbors(double found, const ShuffledSample& samp
   const Estimate fine = neighbor_information(x, y, kNeighbors, threads);
   if (fine.mean > found + 3 * fine.error) return fine.mean;
   if (fine.mean > found - 6 * fine.error || z.rows() <= 2 * kNeighbors) return found;
-  // Where detail is unresolved, twice the neighbours find up to ln 2 less. Where it is resolved, the
-  // bias is at most a few times that loss.
+  // Where detail is unresolved, twice the neighbours find up to ln 2 less. Where it is resolved,
+  // the bias is at most a few times that loss.
   const double loss = fine.mean - neighbor_information(x, y, 2 * kNeighbors, threads).mean;
   return loss < std::min(3 * fine.error, (found - fine.mean) / 8) ? fine.mean : found;
 }

@@ -68,11 +68,12 @@ UNNORM_LAZY bool has_atom(const Eigen::MatrixXd& x, Index column) {
   return false;
 }
 
-/// Whether a column's values all recur and none fills a fifth of it, as with counts or rounded
-/// measurements. Waymarks treat it as continuous.
+/// Whether a column has seven or more values that recur, none in a third of the rows, as counts and
+/// rounded measurements do. Waymarks treat it as continuous.
 UNNORM_LAZY bool is_fine_grid(const Eigen::MatrixXd& x, Index column) {
   const Codes codes(x.col(column).head(std::min<Index>(x.rows(), 2000)), {0});
-  return codes.singleton_share() < 0.1 && 5.0 * std::ssize(codes.commonest()) < codes.rows();
+  return codes.size() >= 7 && codes.singleton_share() < 0.1 &&
+         3.0 * std::ssize(codes.commonest()) < codes.rows();
 }
 
 /// Copies of P and Q, each with its rows in random order.
