@@ -1,4 +1,4 @@
-// Columns whose values recur, such as labels and codes, and whether their order means anything.
+// Columns whose values recur, such as labels and codes.
 #pragma once
 
 #include <algorithm>
@@ -27,6 +27,19 @@ inline Indices excluding(const Indices& items, const Indices& unwanted) {
   std::set_difference(items.begin(), items.end(), unwanted.begin(), unwanted.end(),
                       std::back_inserter(rest));
   return rest;
+}
+
+/// One list after another.
+inline Indices joined(Indices first, const Indices& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// ψ(k) − ψ(1) for k up to `last`.
+inline std::vector<double> digamma_table(Index last) {
+  std::vector<double> table(last + 1);
+  for (Index k = 2; k <= last; ++k) table[k] = table[k - 1] + 1 / static_cast<double>(k - 1);
+  return table;
 }
 
 /// A copy of the listed rows and columns.
@@ -88,13 +101,11 @@ struct Codes {
     return sum;
   }
 
-  /// The mean of each column of x within each code.
-  UNNORM_LAZY Eigen::MatrixXd means(const Eigen::MatrixXd& x) const {
-    Eigen::MatrixXd sums = Eigen::MatrixXd::Zero(size(), x.cols());
-    for (Index j = 0; j < x.cols(); ++j) {
-      for (Index i = 0; i < x.rows(); ++i) sums(of_row[i], j) += x(i, j);
-      for (Index k = 0; k < size(); ++k) sums(k, j) /= count(k);
-    }
+  /// The mean of a feature within each code.
+  UNNORM_LAZY Eigen::VectorXd means(const Eigen::VectorXd& feature) const {
+    Eigen::VectorXd sums = Eigen::VectorXd::Zero(size());
+    for (Index i = 0; i < feature.size(); ++i) sums[of_row[i]] += feature[i];
+    for (Index k = 0; k < size(); ++k) sums[k] /= count(k);
     return sums;
   }
 };
@@ -123,12 +134,16 @@ inline bool beyond_chance(double chi_square, double freedom) {
   return freedom > 0 && std::cbrt(chi_square / freedom) > 1 - variance + 4 * std::sqrt(variance);
 }
 
-/// The share of a feature's variance that the codes explain, by a one-way analysis of variance, if
-/// the feature's mean jumps from code to code. It is 0 for a smooth trend or for none. Each
-/// independent row is present `repeats` times on average.
-UNNORM_LAZY double unordered_share(const Codes& codes, const Eigen::VectorXd& feature,
+/// How the mean of a feature depends on codes.
+struct CodeEffect {
+  double share = 0;    ///< Of the feature's variance; 0 unless it is beyond chance.
+  bool jumps = false;  ///< Whether the mean jumps from code to code, unlike a smooth trend.
+};
+
+/// A one-way analysis of variance. Each independent row is present `repeats` times on average.
+UNNORM_LAZY CodeEffect code_effect(const Codes& codes, const Eigen::VectorXd& feature,
                                    double repeats) {
-  const Eigen::MatrixXd means = codes.means(feature);
+  const Eigen::VectorXd means = codes.means(feature);
   Eigen::VectorXd squares = Eigen::VectorXd::Zero(codes.size());
   for (Index i = 0; i < feature.size(); ++i) {
     squares[codes.of_row[i]] += std::pow(feature[i] - means(codes.of_row[i]), 2);
@@ -136,7 +151,7 @@ UNNORM_LAZY double unordered_share(const Codes& codes, const Eigen::VectorXd& fe
   const auto freedom = static_cast<double>(codes.size() - 1);
   const double total = (feature.array() - feature.mean()).square().sum();
   const double explained = total - squares.sum();
-  if (!beyond_chance(codes.rows() * explained / (repeats * total), freedom)) return 0;
+  if (!beyond_chance(codes.rows() * explained / (repeats * total), freedom)) return {};
   const double within = squares.sum() / std::max(1.0, codes.rows() - repeats * freedom - 1);
   const double between = (explained - freedom * repeats * within) / codes.rows();
   // The squared steps between adjacent means, each less its own sampling variance.
@@ -155,8 +170,7 @@ UNNORM_LAZY double unordered_share(const Codes& codes, const Eigen::VectorXd& fe
   // The ratio of von Neumann (1941), step / between, is 2 for codes in random order and about 0 for
   // a trend. Even a trend has no smooth density if its steps are over 2 deviations.
   const double least = codes.size() > 2 ? std::min(between, 4 * within) : 4 * within;
-  const bool jumps = steps > least * weights && steps > 4 * std::sqrt(variance);
-  return jumps ? between / (between + within) : 0;
+  return {between / (between + within), steps > least * weights && steps > 4 * std::sqrt(variance)};
 }
 
 }  // namespace unnorm::detail

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "unnorm/ratio/default_ratio.hpp"
+#include "unnorm/ratio/default_fitter.hpp"
 #include "unnorm/ratio/model_fitter.hpp"
 
 namespace unnorm {
@@ -20,11 +20,43 @@ UNNORM_LAZY std::pair<ShuffledSample, ShuffledSample> checked_samples(
           {Q.gather<double>(index_range(0, Q.rows())), options.seed}};
 }
 
+/// Fits the bridges, and then the terms for codes.
+UNNORM_LAZY DensityRatioFit fit_default_ratio(const Check& check, ShuffledSample p,
+                                              ShuffledSample q, double epsilon,
+                                              const DensityRatioOptions& options) {
+  // The quadratic of two Gaussians fits three codes in any order. With more codes whose frequencies
+  // jump, the bridges would add only their errors.
+  constexpr Index kFewCodes = 3;
+  const SerialEigen serial;
+  PooledRows pool(p, q);
+  const Indices recurring = recurring_columns(pool.x, pool.originals);
+  Eigen::VectorXd from_p = Eigen::VectorXd::Zero(pool.x.rows());
+  from_p.head(pool.p_rows).setOnes();
+  Indices hidden;
+  for (const Index j : recurring) {
+    const Codes codes(pool.x, {j});
+    if (codes.size() > kFewCodes &&
+        code_effect(codes, from_p, std::max(p.repeats, q.repeats)).jumps) {
+      hidden.push_back(j);
+      p.x.col(j).setZero();  // the bridges ignore a constant column
+      q.x.col(j).setZero();
+    }
+  }
+  DensityRatioFit fit = fit_default_bridges(
+      check, {std::move(p), std::move(q), epsilon, options.threads}, /*warp=*/true, options);
+  if (recurring.empty()) return fit;
+  pool.log_ratio = fit.log_ratio(pool.x);
+  fit.code_terms = CodeTerms(pool, hidden, recurring);
+  fit.divergence = pool.log_ratio.head(pool.p_rows).mean();
+  return fit;
+}
+
 }  // namespace detail
 
 /// Estimates ln p/q from the rows of P and of Q, whose numbers may differ. Where the two hardly
 /// overlap, it goes from one to the other through waymarks. Each step is the log-ratio of two
 /// Gaussians or Gaussian mixtures, corrected by neural networks if held-out rows call for them.
+/// Columns may hold codes in any order, and rows may be repeated.
 UNNORM_LAZY DensityRatioFit fit_density_ratio(const DataView& P, const DataView& Q,
                                               const DensityRatioOptions& options = {}) {
   const detail::Check check("fit_density_ratio");

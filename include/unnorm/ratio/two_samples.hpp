@@ -68,6 +68,14 @@ UNNORM_LAZY bool has_atom(const Eigen::MatrixXd& x, Index column) {
   return false;
 }
 
+/// Whether a column has seven or more values that recur, none in a third of the rows, as counts and
+/// rounded measurements do. Waymarks treat it as continuous.
+UNNORM_LAZY bool is_fine_grid(const Eigen::MatrixXd& x, Index column) {
+  const Codes codes(x.col(column).head(std::min<Index>(x.rows(), 2000)), {0});
+  return codes.size() >= 7 && codes.singleton_share() < 0.1 &&
+         3.0 * std::ssize(codes.commonest()) < codes.rows();
+}
+
 /// Copies of P and Q, each with its rows in random order.
 struct TwoSamples {
   Eigen::MatrixXd p;
@@ -90,7 +98,8 @@ struct TwoSamples {
     q_mean = centering(q, threads).shift;
     for (Index j = 0; j < p.cols(); ++j) {
       discrete.push_back(has_atom(p, j) && has_atom(q, j));
-      mixing.push_back(discrete.back() ? Mixing::choose : Mixing::rotate);
+      const bool coarse = discrete.back() && !(is_fine_grid(p, j) && is_fine_grid(q, j));
+      mixing.push_back(coarse ? Mixing::choose : Mixing::rotate);
     }
   }
 
