@@ -5,7 +5,7 @@
 
 #include "support/catch.hpp"
 #include "support/quadrature.hpp"
-#include "unnorm/model/gradient_check.hpp"
+#include "unnorm/model/gradient_check_impl.hpp"
 #include "unnorm/noise/any_noise.hpp"
 
 namespace unnorm::test {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "unnorm/autodiff/program.hpp"
+#include "unnorm/autodiff/tape.hpp"
 
 namespace unnorm::detail {
 
@@ -65,7 +66,7 @@ class Compiler {
     return places_[node].scalar;
   }
 
-  /// Asks for a node as a column and, if a derivative flows to it, for its adjoint.
+  /// Gives a node a column and, if a derivative flows to it, an adjoint.
   Operand operand(int node, bool flows) {
     if (node == kNone) return {};
     Places& places = places_[node];
@@ -83,10 +84,10 @@ class Compiler {
   void translate(int index) {
     const Node& node = tape_[index];
     const Places& places = places_[index];
-    const bool is_variable = node.uses_x && node.rule == nullptr;
+    const bool is_variable = node.uses_x && node.op == Op::none;
     if (places.column != kNone && !is_variable) add_instruction(index);
-    if (places.scalar == kNone || node.rule == nullptr) return;
-    ScalarStep step{.rule = node.rule, .result = places.scalar};
+    if (places.scalar == kNone || node.op == Op::none) return;
+    ScalarStep step{.op = node.op, .result = places.scalar};
     for (int k = 0; k < kMaxOperands; ++k) {
       step.operands[k] = scalar(node.operands[node.operands[k] == kNone ? 0 : k]);
     }
@@ -100,13 +101,14 @@ class Compiler {
                             .adjoint = places_[index].adjoint,
                             .uses_x = node.uses_x};
     const bool flows = instruction.adjoint != kNone;
-    if (!node.uses_x || is_sum(node) || node.is<formula::Multiply>()) {
+    if (!node.uses_x || is_sum(node) || node.op == Op::multiply) {
       for (const Factors& factors : terms_of(index)) add_term(factors, flows);
       instruction.term_count = static_cast<int>(program_.terms.size()) - instruction.first_term;
     } else {
-      instruction.rule = node.rule;
+      instruction.op = node.op;
       for (int k = 0; k < kMaxOperands; ++k) {
-        instruction.operands[k] = operand(node.operands[k], flows && node.rule->has_derivative(k));
+        instruction.operands[k] =
+            operand(node.operands[k], flows && tape_.rules()[node.op].has_derivative(k));
       }
     }
     if (flows) spare_adjoints_.push_back(instruction.adjoint);
@@ -121,9 +123,7 @@ class Compiler {
                               operand(factors.columns[1], flows)});
   }
 
-  static bool is_sum(const Node& node) {
-    return node.is<formula::Add>() || node.is<formula::Subtract>();
-  }
+  static bool is_sum(const Node& node) { return node.op == Op::add || node.op == Op::subtract; }
 
   /// Whether a node can be computed inside the instruction for `root`, with no column of its own.
   bool is_private(int node, int root) const {
@@ -135,7 +135,7 @@ class Compiler {
     std::vector<Factors> terms;
     int node = root;
     for (; is_private(node, root) && is_sum(tape_[node]); node = tape_[node].operands[0]) {
-      const double sign = tape_[node].is<formula::Add>() ? 1 : -1;
+      const double sign = tape_[node].op == Op::add ? 1 : -1;
       terms.push_back(factors_of(tape_[node].operands[1], sign, root));
     }
     terms.push_back(factors_of(node, 1, root));
@@ -151,7 +151,7 @@ class Compiler {
       const int column = factors.columns[k];
       Factors split = factors;
       split.columns = {factors.columns[1 - k], kNone};
-      if (is_private(column, root) && tape_[column].is<formula::Multiply>() &&
+      if (is_private(column, root) && tape_[column].op == Op::multiply &&
           add_factor(split, tape_[column].operands[0]) &&
           add_factor(split, tape_[column].operands[1])) {
         factors = split;
@@ -163,7 +163,8 @@ class Compiler {
     return factors;
   }
 
-  /// Whether there was room.
+  /// Multiplies the term by a node. False if it already has two columns, or a scalar, as the node
+  /// is.
   bool add_factor(Factors& factors, int node) const {
     if (tape_[node].is_constant()) {
       factors.constant *= tape_[node].constant;

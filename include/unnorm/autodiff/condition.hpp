@@ -35,7 +35,7 @@ class Condition : public Var, public detail::NotABool<> {
 inline Var where(const Condition& condition, const Var& a, const Var& b) {
   if (detail::Recorder::equals(condition, 1)) return a;
   if (detail::Recorder::equals(condition, 0)) return b;
-  return detail::record<detail::formula::Where, Var>(condition, a, b);
+  return detail::record<detail::Op::where, Var>(condition, a, b);
 }
 
 /// Not.
@@ -69,11 +69,11 @@ inline Condition operator||(bool a, const Condition& b) {
 
 /// a < b
 inline Condition operator<(const Var& a, const Var& b) {
-  return Condition(detail::record<detail::formula::Less>(a, b));
+  return Condition(detail::record<detail::Op::less>(a, b));
 }
 /// a ≤ b
 inline Condition operator<=(const Var& a, const Var& b) {
-  return Condition(detail::record<detail::formula::LessOrEqual>(a, b));
+  return Condition(detail::record<detail::Op::less_or_equal>(a, b));
 }
 /// a > b
 inline Condition operator>(const Var& a, const Var& b) {
@@ -85,7 +85,7 @@ inline Condition operator>=(const Var& a, const Var& b) {
 }
 /// a = b
 inline Condition operator==(const Var& a, const Var& b) {
-  return Condition(detail::record<detail::formula::Equal>(a, b));
+  return Condition(detail::record<detail::Op::equal>(a, b));
 }
 /// a ≠ b
 inline Condition operator!=(const Var& a, const Var& b) {

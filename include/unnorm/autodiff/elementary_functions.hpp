@@ -33,11 +33,11 @@ inline P square_root(P x) {
 #endif
 }
 
-/// The largest whole number that is not above x.
+/// The largest integer that is not above x.
 template <simd::RealPacket P>
 inline P round_down(P x) {
   using Scalar = simd::ScalarOf<P>;
-  // From kWhole on every number is whole, so adding it rounds the fraction away.
+  // From kWhole on every number is an integer, so adding it rounds the fraction away.
   constexpr Scalar kWhole = 1 / std::numeric_limits<Scalar>::epsilon();
   const P nearest = simd::times_sign(simd::rounded(simd::abs(x) + kWhole) - kWhole, x);
   return simd::abs(x) < kWhole ? (nearest > x ? nearest - 1 : nearest) : x;

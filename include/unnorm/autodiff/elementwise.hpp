@@ -15,9 +15,8 @@ namespace detail {
 /// Eigen only asserts this, and an optimised build would read past the shorter operand.
 inline void check_same_shape(const auto& a, const auto& b) {
   if (a.rows() == b.rows() && a.cols() == b.cols()) return;
-  Check("autodiff_model")
-      .refuse("the formula adds or subtracts a ", a.rows(), " × ", a.cols(), " and a ", b.rows(),
-              " × ", b.cols(), " matrix, but their shapes must agree");
+  kFormulaCheck.refuse("the formula adds or subtracts a ", a.rows(), " × ", a.cols(), " and a ",
+                       b.rows(), " × ", b.cols(), " matrix, but their shapes must agree");
 }
 
 }  // namespace detail

@@ -15,10 +15,10 @@ template <Real Scalar>
 class Evaluator {
  public:
   /// ln φ of each sample.
-  void forward(const std::shared_ptr<const Program>& program, const Vector<Scalar>& theta,
-               const Block<Scalar>& x, Column<Scalar>& out) {
+  void forward(const std::shared_ptr<const Program>& program, const Rules& rules,
+               const Vector<Scalar>& theta, const Block<Scalar>& x, Column<Scalar>& out) {
     const bool is_new = program_ != program;
-    if (is_new) allocate(program);
+    if (is_new) allocate(program, rules);
     const bool moved = is_new || !std::equal(theta.begin(), theta.end(), scalars_.begin());
     if (moved) compute_scalars(theta);
     x_ = x.data();
@@ -59,8 +59,9 @@ class Evaluator {
   }
 
  private:
-  void allocate(const std::shared_ptr<const Program>& program) {
+  void allocate(const std::shared_ptr<const Program>& program, const Rules& rules) {
     program_ = program;
+    rules_ = rules;
     scalars_ = program->scalars;
     slopes_.resize(program->scalar_steps.size());
     products_.resize(program->terms.size());
@@ -75,7 +76,7 @@ class Evaluator {
       const ScalarStep& step = program_->scalar_steps[s];
       const auto [a, b, c] = step.operands;
       scalars_[step.result] =
-          step.rule->evaluate({scalars_[a], scalars_[b], scalars_[c]}, slopes_[s]);
+          rules_[step.op].evaluate({scalars_[a], scalars_[b], scalars_[c]}, slopes_[s]);
     }
     for (std::size_t t = 0; t < products_.size(); ++t) {
       const Term& term = program_->terms[t];
@@ -86,8 +87,9 @@ class Evaluator {
 
   void run(const Instruction& instruction) {
     Scalar* result = columns_.data() + (instruction.result - program_->dimension) * kBlockRows;
-    if (instruction.rule != nullptr) {
-      instruction.rule->kernels<Scalar>().forward(point(instruction), result, kBlockRows);
+    if (instruction.op != Op::none) {
+      rules_[instruction.op].template kernels<Scalar>().forward(point(instruction), result,
+                                                                kBlockRows);
       return;
     }
     const auto products =
@@ -110,8 +112,8 @@ class Evaluator {
       for (int k = 0; k < kMaxOperands; ++k) {
         const Operand& to = instruction.operands[k];
         if (to.adjoint == kNone) continue;
-        instruction.rule->kernels<Scalar>().backward[k](point(instruction), from, so_far(to),
-                                                        adjoint(to.adjoint), kBlockRows);
+        rules_[instruction.op].template kernels<Scalar>().backward[k](
+            point(instruction), from, so_far(to), adjoint(to.adjoint), kBlockRows);
       }
       for (int t = 0; t < instruction.term_count; ++t) {
         backward_term(instruction.first_term + t, from, rows);
@@ -171,6 +173,7 @@ class Evaluator {
   }
 
   std::shared_ptr<const Program> program_;
+  Rules rules_;
   const Scalar* x_ = nullptr;
   std::vector<double> scalars_;
   std::vector<double> scalar_adjoints_;

@@ -1,6 +1,8 @@
 // The value and the derivatives of each operation, on packets. See Point for a, b, c and y.
 #pragma once
 
+#include <tuple>
+
 #include "unnorm/autodiff/rule.hpp"
 #include "unnorm/autodiff/special_functions.hpp"
 
@@ -164,5 +166,11 @@ struct Lgamma {
   static auto value(auto at) { return log_gamma(at.a); }
   static auto by_a(auto at) { return digamma(at.a); }
 };
+
+/// The formulas, in the order of their opcodes.
+using All = std::tuple<Add, Subtract, Multiply, Divide, Less, LessOrEqual, Equal, Where, Max, Min,
+                       Sign, Abs, Floor, Shift, Sqrt, Pow, Exp, Expm1, Log, Log1p, Sin, Cos, Atan2,
+                       Tanh, Sigmoid, Softplus, Erf, Erfc, Lgamma>;
+static_assert(std::tuple_size_v<All> == static_cast<int>(Op::none));
 
 }  // namespace unnorm::detail::formula

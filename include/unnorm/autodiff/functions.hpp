@@ -1,57 +1,55 @@
 // The functions of a formula. Call them without `std::`, and argument-dependent lookup finds them.
 #pragma once
 
-#include <numbers>
+#include <cmath>
 
 #include "unnorm/autodiff/condition.hpp"
+
+/// Defines the function of one Var that records the opcode of the same name.
+#define UNNORM_OPERATION(name)                  \
+  UNNORM_LAZY Var name(const Var& a) {          \
+    return detail::record<detail::Op::name>(a); \
+  }
 
 namespace unnorm {
 
 /// |a|, whose derivative at 0 is taken as 0.
-inline Var abs(const Var& a) {
-  return detail::record<detail::formula::Abs>(a);
-}
+UNNORM_OPERATION(abs)
 /// |a|
-inline Var fabs(const Var& a) {
+UNNORM_LAZY Var fabs(const Var& a) {
   return abs(a);
 }
 /// −1, 0 or 1.
-inline Var sign(const Var& a) {
-  return detail::record<detail::formula::Sign>(a);
-}
-/// The largest whole number that is not above a.
-inline Var floor(const Var& a) {
-  return detail::record<detail::formula::Floor>(a);
-}
-/// The smallest whole number that is not below a.
-inline Var ceil(const Var& a) {
+UNNORM_OPERATION(sign)
+/// The largest integer that is not above a.
+UNNORM_OPERATION(floor)
+/// The smallest integer that is not below a.
+UNNORM_LAZY Var ceil(const Var& a) {
   return -floor(-a);
 }
 /// The smaller of the two.
 inline Var min(const Var& a, const Var& b) {
-  return detail::record<detail::formula::Min>(a, b);
+  return detail::record<detail::Op::min>(a, b);
 }
 /// The larger of the two.
 inline Var max(const Var& a, const Var& b) {
-  return detail::record<detail::formula::Max>(a, b);
+  return detail::record<detail::Op::max>(a, b);
 }
 
 /// a²
-inline Var square(const Var& a) {
+UNNORM_LAZY Var square(const Var& a) {
   return a * a;
 }
 /// √a
-inline Var sqrt(const Var& a) {
-  return detail::record<detail::formula::Sqrt>(a);
-}
-/// aᵇ. A small whole constant b becomes multiplications.
-inline Var pow(const Var& a, const Var& b) {
-  constexpr double kMaxMultiplied = 64;
+UNNORM_OPERATION(sqrt)
+/// aᵇ. A small constant integer b becomes multiplications.
+UNNORM_LAZY Var pow(const Var& a, const Var& b) {
+  constexpr double kMaxMultiplied = 64;  // at most 10 products, cheaper than exp and log
   const double exponent = detail::Recorder::constant(b);
   if (detail::Recorder::equals(b, 0.5)) return sqrt(a);
   if (!detail::Recorder::is_constant(b) || exponent != std::floor(exponent) ||
       std::abs(exponent) > kMaxMultiplied) {
-    return detail::record<detail::formula::Pow>(a, b);
+    return detail::record<detail::Op::pow>(a, b);
   }
   Var result = 1;
   Var factor = a;
@@ -63,83 +61,59 @@ inline Var pow(const Var& a, const Var& b) {
 }
 
 /// eᵃ
-inline Var exp(const Var& a) {
-  return detail::record<detail::formula::Exp>(a);
-}
+UNNORM_OPERATION(exp)
 /// eᵃ − 1, accurate for small a.
-inline Var expm1(const Var& a) {
-  return detail::record<detail::formula::Expm1>(a);
-}
+UNNORM_OPERATION(expm1)
 /// ln a
-inline Var log(const Var& a) {
-  return detail::record<detail::formula::Log>(a);
-}
+UNNORM_OPERATION(log)
 /// ln(1 + a), accurate for small a.
-inline Var log1p(const Var& a) {
-  return detail::record<detail::formula::Log1p>(a);
-}
+UNNORM_OPERATION(log1p)
 /// 1 / (1 + e⁻ᵃ)
-inline Var sigmoid(const Var& a) {
-  return detail::record<detail::formula::Sigmoid>(a);
-}
+UNNORM_OPERATION(sigmoid)
 /// ln(1 + eᵃ), without overflow.
-inline Var softplus(const Var& a) {
-  return detail::record<detail::formula::Softplus>(a);
-}
+UNNORM_OPERATION(softplus)
 
 /// sin a
-inline Var sin(const Var& a) {
-  return detail::record<detail::formula::Sin>(a);
-}
+UNNORM_OPERATION(sin)
 /// cos a
-inline Var cos(const Var& a) {
-  return detail::record<detail::formula::Cos>(a);
-}
+UNNORM_OPERATION(cos)
 /// tan a
-inline Var tan(const Var& a) {
+UNNORM_LAZY Var tan(const Var& a) {
   return sin(a) / cos(a);
 }
 /// The angle of the point (x, y), in [−π, π].
-inline Var atan2(const Var& y, const Var& x) {
-  return detail::record<detail::formula::Atan2>(y, x);
+UNNORM_LAZY Var atan2(const Var& y, const Var& x) {
+  return detail::record<detail::Op::atan2>(y, x);
 }
 /// arctan a
-inline Var atan(const Var& a) {
+UNNORM_LAZY Var atan(const Var& a) {
   return atan2(a, Var(1));
 }
 /// arcsin a
-inline Var asin(const Var& a) {
+UNNORM_LAZY Var asin(const Var& a) {
   return atan2(a, sqrt((1 - a) * (1 + a)));
 }
 /// arccos a
-inline Var acos(const Var& a) {
+UNNORM_LAZY Var acos(const Var& a) {
   return atan2(sqrt((1 - a) * (1 + a)), a);
 }
 /// sinh a
-inline Var sinh(const Var& a) {
+UNNORM_LAZY Var sinh(const Var& a) {
   return (expm1(a) - expm1(-a)) / 2;
 }
 /// cosh a
-inline Var cosh(const Var& a) {
+UNNORM_LAZY Var cosh(const Var& a) {
   return (exp(a) + exp(-a)) / 2;
 }
 /// tanh a
-inline Var tanh(const Var& a) {
-  return detail::record<detail::formula::Tanh>(a);
-}
+UNNORM_OPERATION(tanh)
 
 /// The error function.
-inline Var erf(const Var& a) {
-  return detail::record<detail::formula::Erf>(a);
-}
+UNNORM_OPERATION(erf)
 /// 1 − erf a, accurate for large a.
-inline Var erfc(const Var& a) {
-  return detail::record<detail::formula::Erfc>(a);
-}
+UNNORM_OPERATION(erfc)
 /// ln |Γ(a)|
-inline Var lgamma(const Var& a) {
-  return detail::record<detail::formula::Lgamma>(a);
-}
+UNNORM_OPERATION(lgamma)
 
 UNNORM_MIX_WITH_NUMBERS(min)
 UNNORM_MIX_WITH_NUMBERS(max)
@@ -147,3 +121,5 @@ UNNORM_MIX_WITH_NUMBERS(pow)
 UNNORM_MIX_WITH_NUMBERS(atan2)
 
 }  // namespace unnorm
+
+#undef UNNORM_OPERATION

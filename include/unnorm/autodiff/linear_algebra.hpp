@@ -29,28 +29,30 @@ concept MatrixLike = Dense<T> && std::same_as<typename T::PlainObject, typename 
 template <class A, class B>
 concept RecordedPair = (Recorded<A> || Recorded<B>)&&MatrixLike<A>&& MatrixLike<B>;
 
-/// The entries of an operand.
+/// The entries of an operand. Callers take them as `auto`, since naming Matrix<Var> in a template
+/// would instantiate it in every program.
 template <Dense T>
-Matrix<Var> entries(const T& operand) {
-  return operand.matrix().template cast<Var>();
+auto entries(const T& operand) {
+  return Matrix<Var>(operand.matrix().template cast<Var>());
 }
 
 /// An expression that owns its entries. Eigen's expressions keep a plain matrix by reference, so
 /// with one `auto r = A * x - b` would dangle.
-template <int Rows, int Columns>
-auto owning_expression(Matrix<Var> values) {
-  const auto held = std::make_shared<const Matrix<Var>>(std::move(values));
+template <int Rows, int Columns, class Entry>
+auto owning_expression(Matrix<Entry> values) {
+  const auto held = std::make_shared<const Matrix<Entry>>(std::move(values));
   return Eigen::Matrix<Var, Rows, Columns>::NullaryExpr(
       held->rows(), held->cols(), [held](Index i, Index j) { return (*held)(i, j); });
 }
 
-inline Matrix<Var> product(const Matrix<Var>& a, const Matrix<Var>& b) {
+/// The matrix product.
+template <class Entry>
+Matrix<Entry> product(const Matrix<Entry>& a, const Matrix<Entry>& b) {
   if (a.cols() != b.rows()) {
-    Check("autodiff_model")
-        .refuse("the formula multiplies a ", a.rows(), " × ", a.cols(), " matrix by a ", b.rows(),
-                " × ", b.cols(), " one, but the inner sizes must agree");
+    kFormulaCheck.refuse("the formula multiplies a ", a.rows(), " × ", a.cols(), " matrix by a ",
+                         b.rows(), " × ", b.cols(), " one, but the inner sizes must agree");
   }
-  Matrix<Var> result(a.rows(), b.cols());
+  Matrix<Entry> result(a.rows(), b.cols());
   for (Index j = 0; j < b.cols(); ++j) {
     for (Index i = 0; i < a.rows(); ++i) {
       for (Index k = 0; k < a.cols(); ++k) result(i, j) += a(i, k) * b(k, j);
@@ -73,7 +75,7 @@ struct InnerProduct : Var {
 template <class A, class B>
 requires detail::RecordedPair<A, B>
 auto operator*(const A& a, const B& b) {
-  Matrix<Var> result = detail::product(detail::entries(a), detail::entries(b));
+  auto result = detail::product(detail::entries(a), detail::entries(b));
   if constexpr (A::RowsAtCompileTime == 1 && B::ColsAtCompileTime == 1) {
     return detail::InnerProduct{result(0, 0)};
   } else {
@@ -84,12 +86,13 @@ auto operator*(const A& a, const B& b) {
 /// The entries of a vector as a matrix, row by row, as matrices inside a parameter vector are.
 template <detail::Recorded V>
 auto as_matrix(const V& vector, Index rows, Index columns) {
+  using Entry = std::remove_const_t<typename V::Scalar>;
   const detail::Check check("as_matrix");
   check.between("rows", rows, 0, kMaxTapeSize);
   check.between("columns", columns, 0, kMaxTapeSize);
   check.size("the vector", vector.size(), rows * columns);
-  return detail::owning_expression<Eigen::Dynamic, Eigen::Dynamic>(
-      Eigen::Map<const RowMajorMatrix<Var>>(detail::entries(vector).data(), rows, columns));
+  return detail::owning_expression<Eigen::Dynamic, Eigen::Dynamic, Entry>(
+      Eigen::Map<const RowMajorMatrix<Entry>>(detail::entries(vector).data(), rows, columns));
 }
 
 /// Σᵢ vᵢ
@@ -102,8 +105,8 @@ Var sum(const V& v) {
 template <detail::Dense A, detail::Dense B>
 requires(detail::Recorded<A> || detail::Recorded<B>) Var dot(const A& a, const B& b) {
   detail::Check("dot").size("the second vector", b.size(), a.size());
-  const Matrix<Var> left = detail::entries(a);
-  const Matrix<Var> right = detail::entries(b);
+  const auto left = detail::entries(a);
+  const auto right = detail::entries(b);
   Var result;
   for (Index i = 0; i < left.size(); ++i) result += left(i) * right(i);
   return result;
@@ -122,18 +125,18 @@ requires(detail::Recorded<M> || detail::Recorded<V>) Var quadratic_form(const M&
 }
 
 /// ln Σᵢ exp(termsᵢ), without overflow. It is −∞ if all terms are.
-inline Var log_sum_exp(const std::vector<Var>& terms) {
+UNNORM_LAZY Var log_sum_exp(const std::vector<Var>& terms) {
   if (terms.empty()) return -kInfinity<>;
   Var largest = terms[0];
   for (std::size_t i = 1; i < terms.size(); ++i) largest = max(largest, terms[i]);
-  const Var shift = detail::record<detail::formula::Shift>(largest);
+  const Var shift = detail::record<detail::Op::shift>(largest);
   Var total;
   for (const Var& term : terms) total += exp(term - shift);
   return shift + log(total);
 }
 
 /// The same of a list, as in log_sum_exp({a, b, c}).
-inline Var log_sum_exp(std::initializer_list<Var> terms) {
+UNNORM_LAZY Var log_sum_exp(std::initializer_list<Var> terms) {
   return log_sum_exp(std::vector<Var>(terms));
 }
 
@@ -146,7 +149,7 @@ Var log_sum_exp(const Var& a, const Var& b, const Rest&... rest) {
 /// The same of an Eigen vector.
 template <detail::Recorded V>
 Var log_sum_exp(const V& terms) {
-  const Matrix<Var> values = detail::entries(terms);
+  const auto values = detail::entries(terms);
   return log_sum_exp(std::vector<Var>(values.data(), values.data() + values.size()));
 }
 

@@ -4,13 +4,13 @@
 
 #include <vector>
 
-#include "unnorm/autodiff/tape.hpp"
+#include "unnorm/autodiff/rule.hpp"
 
 namespace unnorm::detail {
 
 /// An operation on scalars. Its operands and result are places in the list of scalars.
 struct ScalarStep {
-  const Rule* rule = nullptr;
+  Op op = Op::none;
   std::array<int, kMaxOperands> operands{};
   int result = kNone;
 };
@@ -31,9 +31,9 @@ struct Term {
   Operand right{};
 };
 
-/// Computes one column, by a rule or, without one, as a sum of terms.
+/// Computes one column, by an operation or, with Op::none, as a sum of terms.
 struct Instruction {
-  const Rule* rule = nullptr;
+  Op op = Op::none;
   std::array<Operand, kMaxOperands> operands{};
   int first_term = 0;
   int term_count = 0;
@@ -42,7 +42,7 @@ struct Instruction {
   bool uses_x = true;  ///< false for a scalar that is spread over a column
 };
 
-/// Scalars begin with θ, and columns with x.
+/// Plain data, without an address in it. Scalars begin with θ, and columns with x.
 struct Program {
   int dimension = 0;
   int parameters = 0;

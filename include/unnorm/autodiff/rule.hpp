@@ -1,9 +1,9 @@
-// Turns the formula of an operation, and those of its derivatives, into loops over columns. A
-// program holds pointers to these, so it compiles only the operations that it uses.
+// Turns the formula of an operation, and those of its derivatives, into loops over columns.
 #pragma once
 
 #include <array>
 
+#include "unnorm/autodiff/opcode.hpp"
 #include "unnorm/core/simd.hpp"
 
 namespace unnorm::detail {
@@ -80,8 +80,9 @@ constexpr Kernels<Scalar> kernels_of() {
   return kernels;
 }
 
-/// An operation, in both precisions.
+/// The loops of an operation. A formula is recorded without a precision, so both are here.
 struct Rule {
+  Op op;
   Kernels<float> in_float;
   Kernels<double> in_double;
 
@@ -100,16 +101,15 @@ struct Rule {
   double evaluate(const std::array<double, kMaxOperands>& operands,
                   std::array<double, kMaxOperands>& slopes) const {
     constexpr Index kLanes = simd::kLanes<double>;
-    using Lanes = Eigen::Array<double, kLanes, 1>;
-    const Lanes a = Lanes::Constant(operands[0]);
-    const Lanes b = Lanes::Constant(operands[1]);
-    const Lanes c = Lanes::Constant(operands[2]);
-    const Lanes one = Lanes::Ones();
-    Lanes y;
+    std::array<double, kLanes> a, b, c, one, y;
+    a.fill(operands[0]);
+    b.fill(operands[1]);
+    c.fill(operands[2]);
+    one.fill(1);
     const PointColumns<double> at{a.data(), b.data(), c.data(), y.data()};
     in_double.forward(at, y.data(), kLanes);
     for (int k = 0; k < kMaxOperands; ++k) {
-      Lanes slope = Lanes::Zero();
+      std::array<double, kLanes> slope{};
       if (has_derivative(k))
         in_double.backward[k](at, one.data(), slope.data(), slope.data(), kLanes);
       slopes[k] = slope[0];
@@ -118,8 +118,14 @@ struct Rule {
   }
 };
 
-/// The rule of a formula. Its address identifies the operation.
-template <class Formula>
-inline constexpr Rule kRule{kernels_of<Formula, float>(), kernels_of<Formula, double>()};
+/// The rule of each opcode that one formula uses, so that the others need not be compiled.
+class Rules {
+ public:
+  void add(const Rule& rule) { rules_[static_cast<int>(rule.op)] = &rule; }
+  const Rule& operator[](Op op) const { return *rules_[static_cast<int>(op)]; }
+
+ private:
+  std::array<const Rule*, static_cast<int>(Op::none)> rules_{};
+};
 
 }  // namespace unnorm::detail

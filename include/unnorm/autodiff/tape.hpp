@@ -7,22 +7,13 @@
 #include <tuple>
 #include <vector>
 
-#include "unnorm/autodiff/formulas.hpp"
-#include "unnorm/core/checks.hpp"
+#include "unnorm/autodiff/rule.hpp"
 
-namespace unnorm {
-
-/// The most inputs, constants and distinct operations that a recorded formula may have together.
-inline constexpr Index kMaxTapeSize = 1'000'000;
-
-namespace detail {
-
-/// In place of a node, a column or a scalar: there is none.
-inline constexpr int kNone = -1;
+namespace unnorm::detail {
 
 /// An input, a constant or an operation.
 struct Node {
-  const Rule* rule = nullptr;  ///< null for inputs and constants
+  Op op = Op::none;  ///< none for inputs and constants
   std::array<int, kMaxOperands> operands{kNone, kNone, kNone};
   double constant = 0;
   bool uses_x = false;
@@ -31,18 +22,14 @@ struct Node {
   bool linear = true;   ///< is of the form a(x) + θ · b(x)
 
   bool is_constant() const { return !uses_x && !uses_theta; }
-  template <class Formula>
-  bool is() const {
-    return rule == &kRule<Formula>;
-  }
 };
 
 /// Nodes in the order of evaluation. The parameters come first, then the variables.
 class Tape {
  public:
-  Tape(const Check& check, Index dimension, Index parameters) : check_(check) {
-    check.between("dimension", dimension, 1, kMaxTapeSize);
-    check.between("parameters", parameters, 0, kMaxTapeSize);
+  Tape(Index dimension, Index parameters) {
+    kFormulaCheck.between("dimension", dimension, 1, kMaxTapeSize);
+    kFormulaCheck.between("parameters", parameters, 0, kMaxTapeSize);
     dimension_ = static_cast<int>(dimension);
     parameters_ = static_cast<int>(parameters);
     for (Index k = 0; k < parameters; ++k) append({.uses_theta = true, .active = true});
@@ -53,15 +40,15 @@ class Tape {
   int parameters() const { return parameters_; }
   int size() const { return static_cast<int>(nodes_.size()); }
   const Node& operator[](int node) const { return nodes_[node]; }
-  /// Throws in the name of the function that is recording.
-  const Check& check() const { return check_; }
+  const Rules& rules() const { return rules_; }
 
   /// The node of a number.
   int constant(double value) { return find_or_append({.constant = value}); }
 
   /// The node of an operation. One that was recorded before is not computed twice.
   int operation(const Rule& rule, const std::array<int, kMaxOperands>& operands) {
-    Node node{.rule = &rule, .operands = operands};
+    rules_.add(rule);
+    Node node{.op = rule.op, .operands = operands};
     std::array<bool, kMaxOperands> varies{};
     for (int k = 0; k < kMaxOperands && operands[k] != kNone; ++k) {
       const Node& operand = nodes_[operands[k]];
@@ -77,16 +64,14 @@ class Tape {
 
  private:
   static bool keeps_linear(const Node& node, const std::array<bool, kMaxOperands>& varies) {
-    if (node.is<formula::Multiply>()) return !(varies[0] && varies[1]);
-    if (node.is<formula::Divide>()) return !varies[1];
-    if (node.is<formula::Where>()) return !varies[0];
-    return node.is<formula::Add>() || node.is<formula::Subtract>();
+    if (node.op == Op::multiply) return !(varies[0] && varies[1]);
+    if (node.op == Op::divide) return !varies[1];
+    if (node.op == Op::where) return !varies[0];
+    return node.op == Op::add || node.op == Op::subtract;
   }
 
   int find_or_append(const Node& node) {
-    const std::uint64_t what = node.rule != nullptr ? reinterpret_cast<std::uintptr_t>(node.rule)
-                                                    : std::bit_cast<std::uint64_t>(node.constant);
-    const Key key{node.operands[0], node.operands[1], node.operands[2], what};
+    const Key key{node.operands, node.op, std::bit_cast<std::uint64_t>(node.constant)};
     const auto [entry, is_new] = known_.try_emplace(key, size());
     if (is_new) append(node);
     return entry->second;
@@ -94,20 +79,19 @@ class Tape {
 
   void append(const Node& node) {
     if (size() == kMaxTapeSize) {
-      check_.refuse("the formula has more than ", kMaxTapeSize,
-                    " operations, which is the limit; write a model of this size by hand");
+      kFormulaCheck.refuse("the formula has more than ", kMaxTapeSize,
+                           " operations, which is the limit; write a model of this size by hand");
     }
     nodes_.push_back(node);
   }
 
-  using Key = std::tuple<int, int, int, std::uint64_t>;
+  using Key = std::tuple<std::array<int, kMaxOperands>, Op, std::uint64_t>;
 
-  Check check_;
+  Rules rules_;
   int dimension_ = 0;
   int parameters_ = 0;
   std::vector<Node> nodes_;
   std::map<Key, int> known_;
 };
 
-}  // namespace detail
-}  // namespace unnorm
+}  // namespace unnorm::detail

@@ -1,13 +1,11 @@
 // The numbers that a user's formula computes with, and their arithmetic.
 #pragma once
 
-#include <cmath>
 #include <initializer_list>
 #include <memory>
 #include <type_traits>
-#include <utility>
 
-#include "unnorm/autodiff/tape.hpp"
+#include "unnorm/autodiff/opcode.hpp"
 
 namespace unnorm {
 namespace detail {
@@ -28,6 +26,8 @@ struct NotANumber {
 };
 
 struct Recorder;
+struct Rule;
+class Tape;
 
 }  // namespace detail
 
@@ -53,67 +53,43 @@ namespace detail {
 
 /// The link between a Var and its tape.
 struct Recorder {
-  static Var variable(std::shared_ptr<Tape> tape, int node) {
-    Var result;
-    result.tape_ = std::move(tape);
-    result.node_ = node;
-    return result;
-  }
-
-  static int node(Tape& tape, const Var& value) {
-    if (!value.tape_) return tape.constant(value.constant_);
-    if (value.tape_.get() == &tape) return value.node_;
-    tape.check().refuse("the formula uses a Var that was kept from another model's formula");
-  }
+  static Var variable(std::shared_ptr<Tape> tape, int node);
+  static int node(Tape& tape, const Var& value);
 
   static bool is_constant(const Var& value) { return !value.tape_; }
   static double constant(const Var& value) { return value.constant_; }
   static bool equals(const Var& value, double number) {
     return is_constant(value) && value.constant_ == number;
   }
-  static bool uses_theta_alone(const Var& value) {
-    return value.tape_ && !(*value.tape_)[value.node_].uses_x;
-  }
+  static bool uses_theta_alone(const Var& value);
 
   /// Records an operation or, if all operands are constants, computes it.
-  [[gnu::noinline]] static Var apply(const Rule& rule, std::initializer_list<const Var*> operands) {
-    std::shared_ptr<Tape> tape;
-    std::array<double, kMaxOperands> constants{};
-    for (int k = 0; const Var* operand : operands) {
-      if (operand->tape_) tape = operand->tape_;
-      constants[k++] = operand->constant_;
-    }
-    if (!tape) {
-      std::array<double, kMaxOperands> slopes{};
-      return rule.evaluate(constants, slopes);
-    }
-    std::array<int, kMaxOperands> nodes{kNone, kNone, kNone};
-    for (int k = 0; const Var* operand : operands) nodes[k++] = node(*tape, *operand);
-    return variable(tape, tape->operation(rule, nodes));
-  }
+  static Var apply(const Rule& rule, std::initializer_list<const Var*> operands);
 };
 
-/// Records a formula of these operands.
-template <class Formula, class... Operands>
+/// The rule of an operation. A header-only program compiles only those that it names here.
+template <Op Code>
+const Rule& rule_of();
+/// The same from a table of all operations, in src/autodiff.cpp.
+const Rule& compiled_rule_of(Op op);
+
+/// Records an operation on these operands.
+template <Op Code, class... Operands>
 Var record(const Operands&... operands) {
-  return Recorder::apply(kRule<Formula>, {&operands...});
+#ifdef UNNORM_COMPILED
+  return Recorder::apply(compiled_rule_of(Code), {&operands...});
+#else
+  return Recorder::apply(rule_of<Code>(), {&operands...});
+#endif
 }
 
 }  // namespace detail
 
 /// a + b
-[[gnu::noinline]] inline Var operator+(const Var& a, const Var& b) {
-  if (detail::Recorder::equals(a, 0)) return b;
-  if (detail::Recorder::equals(b, 0)) return a;
-  return detail::record<detail::formula::Add>(a, b);
-}
+Var operator+(const Var& a, const Var& b);
 
 /// a · b. The constant 0 times anything is 0.
-[[gnu::noinline]] inline Var operator*(const Var& a, const Var& b) {
-  if (detail::Recorder::equals(a, 0) || detail::Recorder::equals(b, 1)) return a;
-  if (detail::Recorder::equals(b, 0) || detail::Recorder::equals(a, 1)) return b;
-  return detail::record<detail::formula::Multiply>(a, b);
-}
+Var operator*(const Var& a, const Var& b);
 
 /// −a
 inline Var operator-(const Var& a) {
@@ -126,23 +102,10 @@ inline Var operator+(const Var& a) {
 }
 
 /// a − b
-[[gnu::noinline]] inline Var operator-(const Var& a, const Var& b) {
-  return detail::Recorder::equals(b, 0) ? a : detail::record<detail::formula::Subtract>(a, b);
-}
+Var operator-(const Var& a, const Var& b);
 
 /// a / b
-[[gnu::noinline]] inline Var operator/(const Var& a, const Var& b) {
-  using detail::Recorder;
-  // A reciprocal that all samples share is taken once; of a constant, only if it is exact, so that
-  // whole numbers divide into whole numbers.
-  int exponent = 0;
-  const bool exact = Recorder::is_constant(b) && std::isnormal(Recorder::constant(b)) &&
-                     std::abs(std::frexp(Recorder::constant(b), &exponent)) == 0.5;
-  if (exact || (Recorder::uses_theta_alone(b) && !Recorder::uses_theta_alone(a))) {
-    return a * detail::record<detail::formula::Divide>(Var(1), b);
-  }
-  return detail::record<detail::formula::Divide>(a, b);
-}
+Var operator/(const Var& a, const Var& b);
 
 /// Lets either operand of a function of two Vars be a plain number. Without exact matches, such a
 /// call would be ambiguous with the built-in one.
@@ -177,3 +140,7 @@ inline Var& operator/=(Var& a, const Var& b) {
 }
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/autodiff/var_impl.hpp"
+#endif

@@ -34,10 +34,7 @@ class VarVector : public Vector<Var> {
 
  public:
   /// The `count` inputs of a tape from node `first` on, called `name` in messages.
-  VarVector(const std::shared_ptr<detail::Tape>& tape, int first, int count, std::string_view name)
-      : Base(count), check_(tape->check()), name_(name) {
-    for (int i = 0; i < count; ++i) coeffRef(i) = detail::Recorder::variable(tape, first + i);
-  }
+  VarVector(const std::shared_ptr<detail::Tape>& tape, int first, int count, std::string_view name);
 
   /// Entry i, counted from 0.
   const Var& operator[](Index i) const { return coeff(checked(i, 1)); }
@@ -49,13 +46,11 @@ class VarVector : public Vector<Var> {
   const Var& operator()(Index i) const { return (*this)[i]; }
 
   /// `count` entries from `first` on.
-  auto segment(Index first, Index count) const {
-    return Base::segment(checked(first, count), count);
-  }
+  Eigen::VectorBlock<const Base> segment(Index first, Index count) const;
   /// The first `count` entries.
-  auto head(Index count) const { return segment(0, count); }
+  Eigen::VectorBlock<const Base> head(Index count) const;
   /// The last `count` entries.
-  auto tail(Index count) const { return segment(size() - count, count); }
+  Eigen::VectorBlock<const Base> tail(Index count) const;
   /// `Count` entries from `first` on.
   template <int Count>
   auto segment(Index first) const {
@@ -75,19 +70,19 @@ class VarVector : public Vector<Var> {
   /// The inner product with a vector of Var or of constants.
   template <class Other>
   Var dot(const Eigen::MatrixBase<Other>& other) const {
-    check_.size(detail::text("the vector in ", name_, ".dot()"), other.size(), size());
+    detail::kFormulaCheck.size(detail::text("the vector in ", name_, ".dot()"), other.size(),
+                               size());
     return Base::dot(other);
   }
 
  private:
-  Index checked(Index first, Index count) const {
-    if (first >= 0 && count >= 0 && first + count <= size()) return first;
-    check_.refuse("the formula reads ", name_, "[", first < 0 ? first : first + count - 1,
-                  "], but ", name_, " has ", size(), " entries, counted from 0");
-  }
+  Index checked(Index first, Index count) const;
 
-  detail::Check check_;
   std::string_view name_;
 };
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/autodiff/var_vector_impl.hpp"
+#endif

@@ -36,34 +36,28 @@ namespace unnorm::flags {
 
 // These only spell out the settings in the linker's message.
 template <int>
-struct simd_bytes;
+struct SimdBytes;
 template <int...>
-struct eigen_alignment;
+struct EigenAlignment;
 template <int...>
-struct eigen_version;
-struct openmp;
-struct no_openmp;
-struct debug_containers;
-struct plain_containers;
-
+struct EigenVersion;
 #ifdef _OPENMP
-using Threads = openmp;
+using Threads = struct WithOpenMP;
 #else
-using Threads = no_openmp;
+using Threads = struct WithoutOpenMP;
 #endif
 #ifdef _GLIBCXX_DEBUG
-using Containers = debug_containers;
+using Containers = struct DebugContainers;
 #else
-using Containers = plain_containers;
+using Containers = struct PlainContainers;
 #endif
 
 /// The settings of this file. g++'s address sanitizer changes how Eigen aligns its allocations.
-using OfThisFile =
-    void(simd_bytes<simd::kBytes>*,
-         eigen_alignment<EIGEN_MAX_ALIGN_BYTES, EIGEN_MAX_STATIC_ALIGN_BYTES,
-                         EIGEN_DEFAULT_ALIGN_BYTES, EIGEN_MALLOC_ALREADY_ALIGNED>*,
-         eigen_version<EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION>*, Threads*,
-         Containers*);
+using OfThisFile = void(SimdBytes<simd::kBytes>,
+                        EigenAlignment<EIGEN_MAX_ALIGN_BYTES, EIGEN_MAX_STATIC_ALIGN_BYTES,
+                                       EIGEN_DEFAULT_ALIGN_BYTES, EIGEN_MALLOC_ALREADY_ALIGNED>,
+                        EigenVersion<EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION>,
+                        Threads, Containers);
 
 /// src/core.cpp defines this for its own settings alone. It is hidden, so that a shared library
 /// too fails when it is linked, and not when it is loaded.

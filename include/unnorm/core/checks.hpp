@@ -1,7 +1,6 @@
 // The checks that every entry point makes of its arguments.
 #pragma once
 
-#include <stdexcept>
 #include <string_view>
 
 #include "unnorm/core/data_view.hpp"
@@ -17,7 +16,7 @@ class Check {
   /// More threads than any machine has: a larger number is a mistake.
   static constexpr int kMaxThreads = 4096;
 
-  explicit Check(std::string_view function) : function_(function) {}
+  constexpr explicit Check(std::string_view function) : function_(function) {}
 
   /// The same checks for a part of the caller's data that begins at this row.
   Check from_row(Index first) const {
@@ -32,19 +31,19 @@ class Check {
   /// Throws std::invalid_argument with these words.
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... parts) const {
-    throw std::invalid_argument(text("unnorm::", function_, ": ", parts...));
+    throw_invalid({Printable(parts)...});
   }
 
   /// Throws FitError with these words.
   template <class... Parts>
   [[noreturn]] void fail(const Parts&... parts) const {
-    throw FitError(text("unnorm::", function_, ": ", parts...));
+    fail(Cause::other, parts...);
   }
 
-  /// Throws FitError with these words.
+  /// Throws FitError with this cause and these words.
   template <class... Parts>
   [[noreturn]] void fail(Cause cause, const Parts&... parts) const {
-    throw FitError(text("unnorm::", function_, ": ", parts...), cause);
+    throw_fit_error(cause, {Printable(parts)...});
   }
 
   /// Unless `holds`, says "<argument> is <value>, but must be <requirement>".
@@ -80,22 +79,7 @@ class Check {
   }
 
   /// Every entry is finite. The message names the first row that is not.
-  void finite(std::string_view argument, const DataView& x, int threads = 1) const {
-    if (x.cols() == 0) return;
-    constexpr Index kStretch = 16 * kBlockRows;
-    parallel_for((x.rows() + kStretch - 1) / kStretch, threads, [&](Index stretch, int) {
-      const Index first = stretch * kStretch;
-      const Index count = std::min(kStretch, x.rows() - first);
-      if (x.visit([&](auto at) { return known_finite(at, first, count, x.cols()); })) return;
-      for (Index i = first; i < first + count; ++i) {
-        for (Index j = 0; j < x.cols(); ++j) {
-          if (is_finite(x(i, j))) continue;
-          refuse(argument, " is ", x(i, j), " at row ", row(i), ", column ", j,
-                 ", but must be finite");
-        }
-      }
-    });
-  }
+  void finite(std::string_view argument, const DataView& x, int threads = 1) const;
 
   /// There is at least one row and one column.
   void not_empty(std::string_view argument, const DataView& x) const {
@@ -127,45 +111,21 @@ class Check {
   }
 
   /// Sample weights: none, or one for each row, finite, not negative and not all zero.
-  void weights(std::string_view argument, const Eigen::VectorXd& weights, Index rows) const {
-    if (weights.size() == 0) return;
-    size(argument, weights.size(), rows);
-    for (Index i = 0; i < rows; ++i) {
-      if (is_finite(weights[i]) && weights[i] >= 0) continue;
-      refuse(argument, " is ", weights[i], " at row ", i, ", but must be finite and not negative");
-    }
-    positive(text("the sum of ", argument), weights.sum());
-  }
+  void weights(std::string_view argument, const Eigen::VectorXd& weights, Index rows) const;
 
  private:
-  /// A quick look along contiguous memory. False means only that a closer look is needed.
-  template <class Scalar>
-  static bool known_finite(Strided<const Scalar> x, Index first, Index rows, Index columns) {
-    if (x.column_stride == 1 && x.row_stride == columns) {
-      return all_finite(&x(first, 0), rows * columns);
-    }
-    bool finite = x.row_stride == 1 || x.column_stride == 1;
-    if (x.row_stride == 1) {
-      for (Index j = 0; finite && j < columns; ++j) finite = all_finite(&x(first, j), rows);
-    } else {
-      for (Index i = 0; finite && i < rows; ++i) finite = all_finite(&x(first + i, 0), columns);
-    }
-    return finite;
-  }
+  [[noreturn]] void throw_invalid(std::initializer_list<Printable> parts) const;
+  [[noreturn]] void throw_fit_error(Cause cause, std::initializer_list<Printable> parts) const;
 
   std::string_view function_;
   Index first_row_ = 0;
 };
 
 /// A copy of an argument that must be one row or one column.
-inline Eigen::VectorXd as_vector(const Check& check, std::string_view argument, const DataView& x) {
-  check.not_empty(argument, x);
-  if (x.rows() > 1 && x.cols() > 1) {
-    check.refuse(argument, " is a ", x.rows(), " × ", x.cols(), " matrix, but must be a vector");
-  }
-  Eigen::VectorXd copy(x.rows() * x.cols());
-  for (Index i = 0; i < copy.size(); ++i) copy[i] = x.cols() == 1 ? x(i, 0) : x(0, i);
-  return copy;
-}
+Eigen::VectorXd as_vector(const Check& check, std::string_view argument, const DataView& x);
 
 }  // namespace unnorm::detail
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/core/checks_impl.hpp"
+#endif

@@ -1,7 +1,6 @@
 // Reads the caller's matrix a block at a time, whatever its type and layout.
 #pragma once
 
-#include <cstring>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -73,31 +72,17 @@ class DataView {
 
   /// Copies the given block of rows to `out`.
   template <Real Scalar>
-  void load(Index block, Block<Scalar>& out) const {
-    load(block, out, [](auto value, Index) { return value; });
-  }
+  void load(Index block, Block<Scalar>& out) const;
 
   /// Copies (x − shift) · scale, column by column. The difference is taken in double, so that a
   /// large offset costs no digits.
   template <Real Scalar>
   void load(Index block, Block<Scalar>& out, const Eigen::VectorXd& shift,
-            const Eigen::VectorXd& scale) const {
-    load(block, out, [by = shift.data(), times = scale.data()](double value, Index column) {
-      return (value - by[column]) * times[column];
-    });
-  }
+            const Eigen::VectorXd& scale) const;
 
   /// A copy of the chosen rows.
   template <Real Scalar>
-  Matrix<Scalar> gather(std::span<const Index> chosen) const {
-    Matrix<Scalar> out(std::ssize(chosen), columns_);
-    visit([&](auto x) {
-      for (Index i = 0; i < out.rows(); ++i) {
-        for (Index j = 0; j < columns_; ++j) out(i, j) = static_cast<Scalar>(x(chosen[i], j));
-      }
-    });
-    return out;
-  }
+  Matrix<Scalar> gather(std::span<const Index> chosen) const;
 
  private:
   template <Real Scalar>
@@ -114,64 +99,7 @@ class DataView {
   }
 
   template <Real Scalar, class Convert>
-  void load(Index block, Block<Scalar>& out, Convert convert) const {
-    out.resize(Eigen::NoChange, columns_);
-    const Index count = detail::rows_in_block(rows_, block);
-    visit([&](auto x) {
-      x.data = &x(block * kBlockRows, 0);
-      const Index in_strips = count - count % kStrip;
-      if (row_stride_ == 1) {
-        // Processors follow only a few streams of memory by themselves, so ask for the next block.
-        // The processor's own prefetcher loses track of a transposition.
-        const bool fetch = columns_ > 4 && columns_ <= 256 && (block + 2) * kBlockRows <= rows_;
-        for (Index j = 0; j < columns_; ++j) {
-          for (Index i = 0; i < in_strips; i += kStrip) {
-            if (fetch) {
-              simd::prefetch(&x(i + kBlockRows, j));
-              simd::prefetch(&x(i + kBlockRows + kStrip / 2, j));
-            }
-            copy_strip(&x(i, j), 1, &out(i, j), j, convert);
-          }
-        }
-      } else {
-        // The processor's own prefetcher loses track of a transposition.
-        const bool fetch = column_stride_ == 1 && row_stride_ == columns_ && columns_ <= 256 &&
-                           (block + 2) * kBlockRows <= rows_;
-        // A few rows at a time, so that both sides of a transposition stay in cache.
-        for (Index i = 0; i < in_strips; i += kStrip) {
-          for (Index j = 0; j < columns_; ++j) {
-            if (fetch) {
-              simd::prefetch(&x(i + kBlockRows, 0) + j * kStrip);
-              simd::prefetch(&x(i + kBlockRows, 0) + j * kStrip + kStrip / 2);
-            }
-            copy_strip(&x(i, j), x.row_stride, &out(i, j), j, convert);
-          }
-        }
-      }
-      for (Index j = 0; in_strips < count && j < columns_; ++j) {
-        for (Index i = in_strips; i < count; ++i)
-          out(i, j) = static_cast<Scalar>(convert(x(i, j), j));
-      }
-    });
-    if (count == kBlockRows) return;
-    for (Index j = 0; j < columns_; ++j) {
-      std::fill(out.col(j).data() + count, out.col(j).data() + kBlockRows, out(count - 1, j));
-    }
-  }
-
-  static constexpr Index kStrip = 16;
-
-  // A fixed length and no aliasing let the compiler vectorise this even at -O2.
-  template <class Source, class Target, class Convert>
-  [[gnu::always_inline]] static void copy_strip(const Source* __restrict source, Index stride,
-                                                Target* __restrict target, Index column,
-                                                Convert convert) {
-    Target values[kStrip];
-#pragma GCC unroll 16
-    for (Index i = 0; i < kStrip; ++i)
-      values[i] = static_cast<Target>(convert(source[i * stride], column));
-    std::memcpy(target, values, sizeof values);
-  }
+  void load_converted(Index block, Block<Scalar>& out, Convert convert) const;
 
   const void* data_ = nullptr;
   bool is_float_ = false;
@@ -194,3 +122,7 @@ void store_block(const Values& values, Index block, Out& out) {
 
 }  // namespace detail
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/core/data_view_impl.hpp"
+#endif

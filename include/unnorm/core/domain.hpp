@@ -16,7 +16,7 @@ struct Domain {
   double lower = -kInfinity<>;   ///< The least value, or −∞.
   double upper = kInfinity<>;    ///< The greatest value, or +∞.
   bool discrete = false;         ///< Whether Z is a sum over this variable, not an integral.
-  std::vector<double> values{};  ///< The list in rising order, if the domain is one.
+  std::vector<double> values{};  ///< The list in ascending order, if the domain is one.
 
   /// The reals from `lower` to `upper`.
   static Domain reals(double lower = -kInfinity<>, double upper = kInfinity<>) {
@@ -34,9 +34,10 @@ struct Domain {
   }
 
   /// These finite values, in any order.
+  template <class Entry = double>  // as UNNORM_LAZY, and defers the Map too
   static Domain of(std::vector<double> values) {
     detail::Check("Domain::of")
-        .data("values", Eigen::Map<const Eigen::VectorXd>(values.data(), std::ssize(values)));
+        .data("values", Eigen::Map<const Vector<Entry>>(values.data(), std::ssize(values)));
     std::sort(values.begin(), values.end());
     values.erase(std::unique(values.begin(), values.end()), values.end());
     return {values.front(), values.back(), true, std::move(values)};
@@ -61,7 +62,7 @@ struct Domain {
     return static_cast<Scalar>(values[position(x)]) == x;
   }
 
-  /// Where in the list the first value ≥ x stands, or else the last.
+  /// The position in the list of the first value ≥ x, or else of the last value.
   template <Real Scalar>
   Index position(Scalar x) const {
     const auto below = [](double value, Scalar y) { return static_cast<Scalar>(value) < y; };
@@ -69,7 +70,7 @@ struct Domain {
   }
 
   /// Whether every value of `other` belongs to this domain too.
-  bool includes(const Domain& other) const {
+  UNNORM_LAZY bool includes(const Domain& other) const {
     if (other.values.empty() && values.empty()) {
       return lower <= other.lower && other.upper <= upper && (other.discrete || !discrete);
     }
@@ -79,7 +80,7 @@ struct Domain {
   }
 
   /// The domain in the notation of sets, such as "[0, ∞)" or "{-1, 1}".
-  std::string name() const {
+  UNNORM_LAZY std::string name() const {
     if (values.size() > 6) return detail::text(values.size(), " values in ", interval_name());
     if (values.empty()) return (discrete ? "integers in " : "") + interval_name();
     std::string list;
@@ -90,7 +91,7 @@ struct Domain {
   bool operator==(const Domain&) const = default;
 
  private:
-  std::string interval_name() const {
+  UNNORM_LAZY std::string interval_name() const {
     return (detail::is_finite(lower) ? detail::text("[", lower) : "(−∞") + ", " +
            (detail::is_finite(upper) ? detail::text(upper, "]") : "∞)");
   }

@@ -1,10 +1,12 @@
 // What the library throws besides std::invalid_argument, and how its messages are put together.
 #pragma once
 
-#include <locale>
+#include <initializer_list>
 #include <sstream>
 #include <stdexcept>
 #include <string>
+
+#include "unnorm/core/linkage.hpp"
 
 namespace unnorm {
 
@@ -40,13 +42,33 @@ class FitError : public std::runtime_error {
 
 namespace detail {
 
-/// The parts, streamed one after another.
-template <class... Parts>
-std::string text(const Parts&... parts) {
+/// A reference to anything that can be streamed, so that one function builds all messages.
+struct Printable {
+  template <class T>
+  Printable(const T& part)
+      : value(&part),
+        print([](std::ostream& stream, const void* at) { stream << *static_cast<const T*>(at); }) {}
+  Printable(const char* part)
+      : value(part), print([](std::ostream& stream, const void* at) {
+          stream << static_cast<const char*>(at);
+        }) {}
+
+  const void* value;
+  void (*print)(std::ostream&, const void*);
+};
+
+/// The parts, streamed one after another in the classic locale.
+UNNORM_LAZY [[gnu::noinline]] std::string joined(std::initializer_list<Printable> parts) {
   std::ostringstream stream;
   stream.imbue(std::locale::classic());
-  (stream << ... << parts);
+  for (const Printable& part : parts) part.print(stream, part.value);
   return stream.str();
+}
+
+/// The same of any arguments.
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  return joined({Printable(parts)...});
 }
 
 }  // namespace detail

@@ -118,14 +118,14 @@ template <RealPacket P>
   return from_bits<P>(to_bits(x) ^ (to_bits(sign) & FormatOf<P>::kSignMask));
 }
 
-/// Whole numbers, both as reals and in the low bits of integers (two's complement).
+/// Integers, both as reals and in the low bits of unsigned lanes (two's complement).
 template <class P>
 struct Whole {
   P value;
   BitsOf<P> low_bits;
 };
 
-/// The nearest whole numbers, for |x| < 2²² in float and 2⁵¹ in double.
+/// The nearest integers, for |x| < 2²² in float and 2⁵¹ in double.
 template <RealPacket P>
 [[gnu::always_inline]] inline Whole<P> nearest_whole(P x) {
   const P shifted = rounded(x + FormatOf<P>::kRounder);

@@ -1,13 +1,8 @@
-// Threads. This is the only file that knows OpenMP. Nothing computed through it depends on the
-// number of threads.
+// Threads. This file and its definitions alone use OpenMP. Nothing computed through them depends
+// on the number of threads.
 #pragma once
 
-#include <algorithm>
-#include <atomic>
-#include <bit>
-#include <exception>
 #include <memory>
-#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -64,93 +59,36 @@ inline int thread_count([[maybe_unused]] int threads) {
   return 1;
 }
 
+/// A reference to the body of a loop. The loop is then compiled once, however many bodies there
+/// are.
+template <class... Arguments>
+class LoopBody {
+ public:
+  template <class Body>
+  LoopBody(const Body& body)
+      : body_(&body), call_([](const void* at, Arguments... arguments) {
+          (*static_cast<const Body*>(at))(arguments...);
+        }) {}
+
+  void operator()(Arguments... arguments) const { call_(body_, arguments...); }
+
+ private:
+  const void* body_;
+  void (*call_)(const void*, Arguments...);
+};
+
 /// Calls body(item, thread) for each item in [0, count), with thread < thread_count(threads).
 /// If bodies throw, the exception of the lowest item reaches the caller.
-template <class Body>
-void parallel_for(Index count, [[maybe_unused]] int threads, const Body& body) {
-#ifdef _OPENMP
-  const int team = static_cast<int>(std::min<Index>(thread_count(threads), count));
-  if (team > 1) {
-    std::atomic<Index> first_failed = count;
-    std::exception_ptr failure;
-    std::mutex failure_mutex;
-    const Index batch = std::max<Index>(1, count / (32 * team));
-#pragma omp parallel num_threads(team)
-    {
-      omp_set_num_threads(1);
-#pragma omp for schedule(dynamic, batch) nowait
-      for (Index item = 0; item < count; ++item) {
-        if (item > first_failed.load(std::memory_order_relaxed)) continue;
-        try {
-          body(item, omp_get_thread_num());
-        } catch (...) {
-          const std::lock_guard lock(failure_mutex);
-          if (item < first_failed) {
-            first_failed = item;
-            failure = std::current_exception();
-          }
-        }
-      }
-    }
-    if (failure) std::rethrow_exception(failure);
-    return;
-  }
-#endif
-  const SerialEigen serial;
-  for (Index item = 0; item < count; ++item) body(item, 0);
-}
+void parallel_for(Index count, int threads, LoopBody<Index, int> body);
 
 /// A running total that a body of parallel_sum adds to.
 using Totals = Eigen::Map<Eigen::VectorXd, Eigen::AlignedMax>;
 
-/// Adds the first `count` columns of `parts` to `sum`, in order.
-UNNORM_LAZY void add_columns(const Eigen::MatrixXd& parts, Index count, int threads,
-                             Eigen::VectorXd& sum) {
-  constexpr Index kSegment = 2048;  // stays in the first-level cache
-  parallel_for((sum.size() + kSegment - 1) / kSegment, threads, [&](Index segment, int) {
-    const Index first = segment * kSegment;
-    const Index length = std::min(kSegment, sum.size() - first);
-    for (Index j = 0; j < count; ++j) {
-      sum.segment(first, length) += parts.col(j).segment(first, length);
-    }
-  });
-}
-
 /// `size` totals over the items in [0, count): body(item, thread, totals) adds one item's share.
 /// Items are cut into chunks by `count` and `size` alone, and the chunks are added in order, so the
-/// rounding is the same however they are dealt out. A chunk has at least `min_chunk` items.
-template <class Body>
-Eigen::VectorXd parallel_sum(Index count, Index size, int threads, const Body& body,
-                             Index min_chunk = 1) {
-  constexpr Index kMaxChunks = 64;
-  constexpr Index kCachedTotals = Index{1} << 20;     // 8 MB
-  constexpr Index kMaxStoredTotals = Index{1} << 27;  // 1 GB
-  const Index stride = (size / 16 + 2) * 16;  // keeps chunks aligned, on cache lines of their own
-  const Index most = std::clamp<Index>(count / min_chunk, 1, kMaxChunks);
-  const Index cached = std::clamp<Index>(kCachedTotals / stride, 2, kMaxChunks);
-  // Chunks beyond the cache each cost a pass over memory, which four items repay. They run in waves
-  // of one for each thread, and a power of two leaves no thread idle in the last wave.
-  const auto repaid = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(count / 4)));
-  const Index chunks = std::min(most, std::max(cached, repaid));
-  const Index team = std::min<Index>(thread_count(threads), 2 + kMaxStoredTotals / stride);
-  const Index wave = chunks <= cached ? chunks : std::min(chunks, team);
-  const auto first_item = [&](Index chunk) {
-    return count / chunks * chunk + std::min(chunk, count % chunks);
-  };
-  Eigen::MatrixXd partial(stride, wave);
-  Eigen::VectorXd sum = Eigen::VectorXd::Zero(size);
-  for (Index done = 0; done < chunks; done += wave) {
-    const Index running = std::min(wave, chunks - done);
-    parallel_for(running, threads, [&](Index slot, int thread) {
-      Totals totals(partial.col(slot).data(), size);
-      totals.setZero();
-      const Index last = first_item(done + slot + 1);
-      for (Index item = first_item(done + slot); item < last; ++item) body(item, thread, totals);
-    });
-    add_columns(partial, running, chunks <= cached ? 1 : threads, sum);
-  }
-  return sum;
-}
+/// rounding is the same whichever thread takes which. A chunk has at least `min_chunk` items.
+UNNORM_LAZY Eigen::VectorXd parallel_sum(Index count, Index size, int threads,
+                                         LoopBody<Index, int, Totals&> body, Index min_chunk = 1);
 
 /// Scratch space for each thread of a parallel loop. A thread allocates its own on first use, which
 /// keeps it off the others' cache lines.
@@ -172,3 +110,7 @@ class PerThread {
 };
 
 }  // namespace unnorm::detail
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/core/parallel_impl.hpp"
+#endif

@@ -141,6 +141,15 @@ void add_column_inner_products(const Scalar* a, Index left, const Scalar* b, Ind
   });
 }
 
+#ifdef UNNORM_COMPILED
+extern template void multiply_columns(const float*, Index, Strided<const float>, float*, Index);
+extern template void multiply_columns(const double*, Index, Strided<const double>, double*, Index);
+extern template void add_column_inner_products(const float*, Index, const float*, Index,
+                                               Strided<float>);
+extern template void add_column_inner_products(const double*, Index, const double*, Index,
+                                               Strided<double>);
+#endif
+
 }  // namespace detail
 
 /// out = x weightsᵀ: applies a k × d matrix, stored in any order, to each sample of a block.

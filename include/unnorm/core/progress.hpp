@@ -5,6 +5,8 @@
 #include <ostream>
 #include <string_view>
 
+#include "unnorm/core/linkage.hpp"
+
 namespace unnorm {
 
 /// The state of a running fit.
@@ -59,7 +61,7 @@ class Monitor {
   }
 
   /// The callback for a part whose iterations follow `done` others. It refers to this object.
-  ProgressCallback after(int done = 0) {
+  UNNORM_LAZY ProgressCallback after(int done = 0) {
     return [this, done](const Progress& now) {
       return report({now.stage, done + now.iteration, now.loss});
     };

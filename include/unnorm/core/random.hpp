@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
-#include <numeric>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -32,11 +31,11 @@ class Random {
   template <Real Scalar = double>
   Scalar uniform() {
     constexpr int kBits = std::numeric_limits<Scalar>::digits - 1;
-    const auto whole = static_cast<std::int64_t>(bits() >> (64 - kBits));
-    return (static_cast<Scalar>(whole) + Scalar(0.5)) * (Scalar(1) / (std::int64_t{1} << kBits));
+    const auto integer = static_cast<std::int64_t>(bits() >> (64 - kBits));
+    return (static_cast<Scalar>(integer) + Scalar(0.5)) * (Scalar(1) / (std::int64_t{1} << kBits));
   }
 
-  /// Uniform on 0, …, count − 1. The bias, count / 2⁶⁴, is beyond any sample to see.
+  /// Uniform on 0, …, count − 1. The bias, count / 2⁶⁴, is too little for any sample to show.
   Index below(Index count) {
     return static_cast<Index>(bits() % static_cast<std::uint64_t>(count));
   }
@@ -71,9 +70,9 @@ class Random {
     for (Index i = std::ssize(items) - 1; i > 0; --i) std::swap(items[i], items[below(i + 1)]);
   }
 
-  /// min(count, total) of the numbers 0, …, total − 1, in rising order: one from each of that many
-  /// equal stretches, so that a subsample covers a whole recording.
-  std::vector<Index> subsample(Index total, Index count) {
+  /// min(count, total) of the numbers 0, …, total − 1, in ascending order: one from each of that
+  /// many equal intervals, so that a subsample covers a whole recording.
+  UNNORM_LAZY std::vector<Index> subsample(Index total, Index count) {
     count = std::min(count, total);
     std::vector<Index> chosen(static_cast<std::size_t>(count));
     for (Index i = 0; i < count; ++i) {

@@ -1,12 +1,15 @@
-// The matrix types that the whole library speaks.
+// The matrix types that the whole library uses.
 #pragma once
 
 #include "unnorm/core/build_flags.hpp"
 
-// These must follow build_flags.hpp.
+// A header-only program can use these modules without including them.
+#ifndef UNNORM_COMPILED
 #include <Eigen/Cholesky>
 #include <Eigen/Jacobi>
 #include <Eigen/LU>
+#endif
+
 #include <algorithm>
 #include <concepts>
 #include <cstddef>

@@ -51,7 +51,7 @@ constexpr double cosine_term(int k) {
   return (k % 2 ? -1 : 1) * inverse_factorial(2 * k);
 }
 
-/// exp(x − n ln 2), where n is the whole number nearest to x / ln 2.
+/// exp(x − n ln 2), where n is the integer nearest to x / ln 2.
 template <simd::RealPacket P>
 [[gnu::always_inline]] inline P exp_of_remainder(P x, P n) {
   using Scalar = simd::ScalarOf<P>;

@@ -6,9 +6,20 @@
 #include <memory>
 #include <utility>
 
+#include "unnorm/core/map_blocks.hpp"
 #include "unnorm/model/model.hpp"
 
 namespace unnorm {
+namespace detail {
+
+/// The T in `workspace`, which is made anew if that holds anything else.
+template <class T>
+T& held(std::any& workspace) {
+  T* own = std::any_cast<T>(&workspace);
+  return own != nullptr ? *own : workspace.emplace<T>();
+}
+
+}  // namespace detail
 
 /// Holds any Model of this scalar type, and is itself a Model with every optional member.
 template <Real S>
@@ -21,7 +32,7 @@ class AnyModel {
   template <class M>
   requires(!std::same_as<M, AnyModel> && Model<M> && std::same_as<typename M::Scalar, S>)
       AnyModel(M model)
-      : model_(std::make_shared<Holder<M>>(std::move(model))) {}
+      : model_(hold(std::move(model))) {}
 
   /// The number of variables.
   Index dimension() const { return model_->dimension(); }
@@ -142,17 +153,28 @@ class AnyModel {
     /// Passes the model's own workspace to `call`, or nothing if it has none.
     template <class Call>
     static void with([[maybe_unused]] Workspace& workspace, const Call& call) {
-      if constexpr (requires { typename M::Workspace; }) {
-        auto* own = std::any_cast<typename M::Workspace>(&workspace);
-        call(own != nullptr ? *own : workspace.template emplace<typename M::Workspace>());
+      if constexpr (requires { requires std::same_as<typename M::Workspace, Workspace>; }) {
+        call(workspace);
+      } else if constexpr (requires { typename M::Workspace; }) {
+        call(detail::held<typename M::Workspace>(workspace));
       } else {
         call();
       }
     }
   };
 
+  /// Defined outside the class, so that `extern template` can leave a Holder to unnorm::compiled.
+  template <class M>
+  static std::shared_ptr<const Interface> hold(M model);
+
   std::shared_ptr<const Interface> model_;
 };
+
+template <Real S>
+template <class M>
+auto AnyModel<S>::hold(M model) -> std::shared_ptr<const Interface> {
+  return std::make_shared<Holder<M>>(std::move(model));
+}
 
 template <Model M>
 AnyModel(M) -> AnyModel<typename M::Scalar>;
@@ -168,16 +190,12 @@ Vector<typename M::Scalar> log_density(const M& model, const Eigen::VectorXd& pa
   check.data_with_columns("X", X, model.dimension(), threads);
   const AnyModel<Scalar> any_model(model);
   const Vector<Scalar>& theta = parameters.cast<Scalar>();
-  Vector<Scalar> result(X.rows());
-  detail::PerThread<std::pair<Block<Scalar>, std::any>> scratch(threads);
-  detail::parallel_for(X.blocks(), threads, [&](Index block, int thread) {
-    auto& own = scratch.get(thread);
-    Column<Scalar> values;
-    X.load(block, own.first);
-    any_model.log_density(theta, own.first, values, own.second);
-    detail::store_block(values, block, result);
-  });
-  return result;
+  return detail::map_blocks<Vector<Scalar>, Scalar>(
+      X, 1, threads, [&, workspace = std::any()](const Block<Scalar>& x) mutable {
+        Column<Scalar> values;
+        any_model.log_density(theta, x, values, workspace);
+        return values;
+      });
 }
 
 }  // namespace unnorm

@@ -1,16 +1,15 @@
-// A model from its formula alone.
+// A model from its formula alone. The formula runs once on Vars, which record each operation on a
+// tape. The tape is compiled to a program of instructions on columns of 256 samples. Running the
+// program forwards gives ln φ, and backwards its gradient, by reverse-mode differentiation.
 #pragma once
 
+#include <any>
 #include <functional>
 #include <memory>
 #include <type_traits>
-#include <utility>
 
-#include "unnorm/autodiff/compiler.hpp"
 #include "unnorm/autodiff/elementwise.hpp"
-#include "unnorm/autodiff/evaluator.hpp"
 #include "unnorm/model/any_model.hpp"
-#include "unnorm/model/declarations.hpp"
 
 namespace unnorm {
 namespace detail {
@@ -25,6 +24,16 @@ concept TakesPlainVectors = requires(Formula formula) {
   { first_scalar(std::function(formula)) } -> Number;
 };
 
+/// A new tape, with the arguments of the formula that it will record.
+struct FormulaArguments {
+  FormulaArguments(Index dimension, Index parameters);
+  ~FormulaArguments();
+
+  std::shared_ptr<Tape> tape;
+  VarVector theta;
+  VarVector x;
+};
+
 }  // namespace detail
 
 /// The Model that `autodiff_model` records. Its type does not depend on the formula, and copies
@@ -33,58 +42,43 @@ template <Real S>
 class AutodiffModel {
  public:
   using Scalar = S;
-  using Workspace = detail::Evaluator<S>;
+  /// Scratch space for one thread.
+  using Workspace = std::any;
 
-  /// From a compiled formula.
-  explicit AutodiffModel(detail::Program program)
-      : program_(std::make_shared<const detail::Program>(std::move(program))) {}
+  /// Compiles the formula that gave `result` from these arguments.
+  AutodiffModel(const detail::FormulaArguments& arguments, const Var& result);
 
   /// A copy whose Z is taken over this set.
-  [[nodiscard]] AutodiffModel with_support(const Support& support) const {
-    AutodiffModel copy = *this;
-    copy.support_ = detail::checked_support(support, dimension());
-    return copy;
-  }
+  [[nodiscard]] AutodiffModel with_support(const Support& support) const;
 
   /// A copy whose fits begin at these parameters.
-  [[nodiscard]] AutodiffModel with_start(const DataView& parameters) const {
-    AutodiffModel copy = *this;
-    copy.start_ = detail::checked_start(parameters, parameter_count());
-    return copy;
-  }
+  [[nodiscard]] AutodiffModel with_start(const DataView& parameters) const;
 
   /// The number of variables.
-  Index dimension() const { return program_->dimension; }
+  Index dimension() const;
   /// The number of parameters.
-  Index parameter_count() const { return program_->parameters; }
+  Index parameter_count() const;
   /// Whether the formula was written as a(x) + θ · b(x), in any arrangement.
-  bool is_linear() const { return program_->linear; }
+  bool is_linear() const;
   /// What `with_support` declared.
-  Support support() const { return support_; }
+  Support support() const;
   /// What `with_start` gave, or an empty vector.
-  Eigen::VectorXd start(const DataView&) const { return start_; }
+  Eigen::VectorXd start(const DataView&) const;
 
   /// ln φ of each sample.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
-                   Workspace& workspace) const {
-    workspace.forward(program_, theta, x, out);
-  }
+                   Workspace& workspace) const;
 
   /// Adds Σᵢ weightsᵢ ∇ ln φ(xᵢ), after `log_density`. A sample of weight 0 is absent.
   void add_gradient(const Vector<S>&, const Block<S>& x, const Column<S>& weights,
-                    Vector<S>& gradient, Workspace& workspace) const {
-    workspace.add_gradient(x, weights, gradient);
-  }
+                    Vector<S>& gradient, Workspace& workspace) const;
 
   /// ∇ ln φ of each sample in a row, after `log_density`.
-  void jacobian(const Vector<S>&, const Block<S>& x, Block<S>& out, Workspace& workspace) const {
-    workspace.jacobian(x, out);
-  }
+  void jacobian(const Vector<S>&, const Block<S>& x, Block<S>& out, Workspace& workspace) const;
 
  private:
-  std::shared_ptr<const detail::Program> program_;
-  Support support_;
-  Eigen::VectorXd start_;
+  struct State;
+  std::shared_ptr<const State> state_;
 };
 
 /// The model whose ln φ, up to a constant, is formula(theta, x). The formula is called once, here,
@@ -96,10 +90,9 @@ class AutodiffModel {
 ///     });
 template <Real Scalar = double, class Formula>
 AutodiffModel<Scalar> autodiff_model(Index dimension, Index parameters, Formula formula) {
-  const auto tape =
-      std::make_shared<detail::Tape>(detail::Check("autodiff_model"), dimension, parameters);
-  const VarVector theta(tape, 0, tape->parameters(), "theta");
-  const VarVector x(tape, tape->parameters(), tape->dimension(), "x");
+  const detail::FormulaArguments arguments(dimension, parameters);
+  const VarVector& theta = arguments.theta;
+  const VarVector& x = arguments.x;
   Var result;
   if constexpr (detail::TakesPlainVectors<Formula> || !requires { formula(theta, x); }) {
     static_assert(sizeof(Formula) == 0,
@@ -111,8 +104,18 @@ AutodiffModel<Scalar> autodiff_model(Index dimension, Index parameters, Formula 
   } else {
     result = formula(theta, x);
   }
-  return AutodiffModel<Scalar>(
-      detail::Compiler::compile(*tape, detail::Recorder::node(*tape, result)));
+  return AutodiffModel<Scalar>(arguments, result);
 }
 
+#ifdef UNNORM_COMPILED
+extern template auto AnyModel<float>::hold(AutodiffModel<float>)
+    -> std::shared_ptr<const Interface>;
+extern template auto AnyModel<double>::hold(AutodiffModel<double>)
+    -> std::shared_ptr<const Interface>;
+#endif
+
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/model/autodiff_model_impl.hpp"
+#endif

@@ -26,7 +26,7 @@ class FiniteDifferences {
 
   /// Tries ever shorter steps, and keeps the result that neighbouring steps agree on best.
   Differences by(Index k) {
-    constexpr int kSteps = 16;
+    constexpr int kSteps = 16;  // each a quarter of the last: nine decades in all
     const double rounding = std::numeric_limits<Scalar>::epsilon() * norm(center_);
     double step = 16 * natural_step(k);
     Stencil longer = stencil(k, step);
@@ -38,8 +38,8 @@ class FiniteDifferences {
       const Stencil shorter = stencil(k, step);
       // Richardson's extrapolation removes the error of order step².
       const Column<double> refined = shorter.slopes + (shorter.slopes - longer.slopes) / 15;
-      // A smooth function's bend shrinks with the step; a kink's does not.
-      const Column<double> kinks = 2 * (shorter.bends - longer.bends / 4).abs();
+      // The two sides' slopes approach each other with the step, except at a kink.
+      const Column<double> kinks = 2 * (shorter.curvatures - longer.curvatures / 4).abs();
       // Slopes of exactly 0, as beside a jump, are judged on the scale of those found before.
       if (norm(refined) != 0) scale = norm(refined);
       const double uncertainty = (norm(refined - previous) + norm(kinks) + rounding / step) / scale;
@@ -69,7 +69,7 @@ class FiniteDifferences {
   /// The mean of the slopes on the two sides, and half their difference.
   struct Stencil {
     Column<double> slopes;
-    Column<double> bends;
+    Column<double> curvatures;
   };
 
   Stencil stencil(Index k, double step) {
@@ -82,9 +82,9 @@ class FiniteDifferences {
     return {(right + left) / 2, (right - left) / 2};
   }
 
-  /// A step that changes ln φ visibly, but not by much. It shrinks or grows until it passes that.
+  /// A step that changes ln φ by about 1, or by more than its rounding, found in factors of 100.
   double natural_step(Index k) {
-    constexpr int kMaxTries = 80;
+    constexpr int kMaxTries = 80;  // steps from 10⁻¹⁶⁰ to 10¹⁶⁰, whose squares span a double
     constexpr double kFactor = 100;
     const double target = 1 + std::sqrt(std::numeric_limits<Scalar>::epsilon()) * norm(center_);
     const auto is_small = [&](double step) {

@@ -1,7 +1,6 @@
 // The Gaussian in its natural parameters, whole or truncated, on any graph.
 #pragma once
 
-#include "unnorm/linalg/moments.hpp"
 #include "unnorm/model/any_model.hpp"
 #include "unnorm/model/declarations.hpp"
 #include "unnorm/model/pairwise.hpp"
@@ -24,7 +23,8 @@ template <Real S = double>
 class GaussianModel {
  public:
   using Scalar = S;
-  /// How many standard deviations from the origin the data's mean may lie.
+  /// How many standard deviations from the origin the data's mean may lie. The condition number
+  /// of the fit grows as the fourth power of that, and is here a tenth of 1 / ε or less.
   static constexpr double kMaxDeviations = std::same_as<S, double> ? 3000 : 30;
 
   /// Scratch space for one thread.
@@ -35,7 +35,8 @@ class GaussianModel {
   /// In this many variables.
   explicit GaussianModel(Index dimension, const GaussianModelOptions& options = {})
       : terms_(dimension, options.linear_terms ? dimension : 0, entries(dimension, options), -1),
-        origin_(options.origin.size() > 0 ? options.origin : Eigen::VectorXd::Zero(dimension)) {
+        origin_(options.origin) {
+    if (origin_.size() == 0) origin_.setZero(terms_.dimension());
     const detail::Check check("GaussianModel");
     check.size("options.origin", origin_.size(), dimension);
     check.finite("options.origin", origin_);
@@ -63,36 +64,10 @@ class GaussianModel {
   }
 
   /// origin + K⁻¹η, the mean before truncation. K must be positive definite.
-  Eigen::VectorXd mean(const Eigen::VectorXd& parameters) const {
-    const detail::SerialEigen serial;
-    const Eigen::LLT<Eigen::MatrixXd> cholesky(precision(parameters));
-    if (terms_.linear() == 0) return origin_;
-    if (cholesky.info() != Eigen::Success) {
-      detail::Check("mean").refuse("the precision is not positive definite, so there is no mean");
-    }
-    return origin_ + cholesky.solve(parameters.head(dimension()));
-  }
+  Eigen::VectorXd mean(const Eigen::VectorXd& parameters) const;
 
   /// The Gaussian with the data's moments; on an incomplete graph, with independent variables.
-  Eigen::VectorXd start(const DataView& data) const {
-    const detail::Check check("GaussianModel");
-    check.data_to_fit("X", data, dimension());
-    const detail::SerialEigen serial;
-    const detail::Moments moments = detail::moments(data, 1);
-    const Eigen::VectorXd offset = moments.mean - origin_;
-    Eigen::MatrixXd K = moments.covariance();
-    if (terms_.linear() == 0) K += offset.lazyProduct(offset.transpose());
-    for (Index j = 0; j < dimension(); ++j) check_column(check, j, offset[j], K(j, j));
-    if (std::ssize(terms_.pairs()) < dimension() * (dimension() + 1) / 2) {
-      K = Eigen::VectorXd(K.diagonal().cwiseInverse()).asDiagonal();
-    } else {
-      K = inverse(check, K);
-    }
-    Eigen::VectorXd result(parameter_count());
-    for (Index j = 0; j < terms_.linear(); ++j) result[j] = K.col(j).dot(offset);
-    for (Index k = terms_.linear(); const auto& [i, j] : terms_.pairs()) result[k++] = K(i, j);
-    return result;
-  }
+  Eigen::VectorXd start(const DataView& data) const;
 
   /// ln φ of each sample.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
@@ -123,35 +98,7 @@ class GaussianModel {
     return pairs;
   }
 
-  static void check_column(const detail::Check& check, Index j, double offset, double variance) {
-    if (!std::isnormal(static_cast<S>(1 / variance))) {
-      check.fail(Cause::degenerate_data, "column ", j, " of X has variance ", variance,
-                 ", so its precision is not a ",
-                 "finite number; drop the column if it is constant, or else rescale it");
-    }
-    // Far from the origin, u and u² are so nearly collinear that no optimiser can part them.
-    if (std::abs(offset) > kMaxDeviations * std::sqrt(variance)) {
-      check.fail(Cause::precision_lost, "column ", j, " of X lies ",
-                 std::abs(offset) / std::sqrt(variance),
-                 " standard deviations from the origin, where natural parameters have too few ",
-                 "digits; give the model {.origin = X.colwise().mean()}");
-    }
-  }
-
-  static Eigen::MatrixXd inverse(const detail::Check& check, const Eigen::MatrixXd& covariance) {
-    const Eigen::LLT<Eigen::MatrixXd> cholesky(covariance);
-    // The share of each variance that the columns before it leave unexplained.
-    const Eigen::ArrayXd shares =
-        cholesky.matrixLLT().diagonal().array().square() / covariance.diagonal().array();
-    if (cholesky.info() != Eigen::Success || shares.minCoeff() < 1e-13) {
-      check.fail(Cause::degenerate_data,
-                 "X does not have full rank, so the precision has no finite optimum; drop ",
-                 "dependent columns, give more rows, or choose a sparser graph");
-    }
-    Eigen::MatrixXd result = Eigen::MatrixXd::Identity(covariance.rows(), covariance.rows());
-    cholesky.solveInPlace(result);
-    return result;
-  }
+  static void check_column(const detail::Check& check, Index j, double offset, double variance);
 
   detail::Pairwise<S> terms_;
   Eigen::VectorXd origin_;
@@ -159,3 +106,7 @@ class GaussianModel {
 };
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/model/gaussian_impl.hpp"
+#endif

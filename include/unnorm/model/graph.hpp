@@ -30,8 +30,8 @@ class Graph {
   static Graph empty() { return std::vector<Edge>{}; }
 
   /// The edges (i, j) among this many variables, with i < j, in row order and each once.
-  std::vector<Edge> edges(Index dimension,
-                          const detail::Check& check = detail::Check("Graph")) const {
+  UNNORM_LAZY std::vector<Edge> edges(Index dimension,
+                                      const detail::Check& check = detail::Check("Graph")) const {
     check.between("dimension", dimension, 1, kMaxEdges);
     std::vector<Edge> sorted;
     if (!edges_) {

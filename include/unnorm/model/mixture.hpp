@@ -81,16 +81,14 @@ class MixtureModel {
     check.size("parameters", parameters.size(), parameter_count());
     check.finite("parameters", parameters);
     check.data_with_columns("X", X, dimension());
-    Matrix<S> result(X.rows(), component_count());
+    const Vector<S>& theta = parameters.cast<S>();
     Workspace workspace;
-    Block<S> x;
-    Column<S> unused;
-    for (Index block = 0; block < X.blocks(); ++block) {
-      X.load(block, x);
-      log_density(parameters.cast<S>(), x, unused, workspace);
-      detail::store_block(workspace.shares, block, result);
-    }
-    return result;
+    const auto shares = [&](const Block<S>& x) -> const Block<S>& {
+      Column<S> unused;
+      log_density(theta, x, unused, workspace);
+      return workspace.shares;
+    };
+    return detail::map_blocks<Matrix<S>, S>(X, component_count(), 1, shares);
   }
 
   /// Each component fitted to a cluster of its own.

@@ -32,7 +32,7 @@ class Component {
   Eigen::VectorXd start(const DataView& data) const { return model_.start(data); }
 
   /// A sample where ln φ = −∞ may still count, through another component. This one's gradient may
-  /// be NaN there, so the model is left with a sample in its place at which it is finite.
+  /// be NaN there, so the model is evaluated again with a sample of finite ln φ in its place.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
                    Workspace& workspace) const {
     model_.log_density(theta, x, out, workspace.own);

@@ -43,8 +43,7 @@ concept HasKernels = requires(const M& model, const Vector<typename M::Scalar>& 
 /// - `Eigen::VectorXd start(const DataView& data) const`, its own starting parameters.
 /// - `Support support() const`, the set over which Z is taken.
 /// - `bool is_linear() const`, true if ln φ = a(x) + θ · b(x), which makes the loss convex.
-/// - `bool has_costly_features() const`, true if it is also worth computing b(x) once and storing
-/// it.
+/// - `bool has_costly_features() const`, true if b(x) is also worth computing once and storing.
 /// - `bool is_network() const`, true if all parameters have a scale of 1, and many θ fit as well.
 /// - `void jacobian(theta, x, Block<Scalar>& out)`, with the workspace if it has one: ∇ ln φ of
 ///   each sample in a row. It is called after `log_density`, and only makes error bars faster.

@@ -9,8 +9,8 @@
 
 namespace unnorm {
 
-/// ln φ = ln p(x) + f(x; θ), where p is a normalised base density and f a Perceptron. f is bent to
-/// stay within ±reach(), so Z is finite for every θ, and the tails are those of the base.
+/// ln φ = ln p(x) + f(x; θ), where p is a normalised base density and f a Perceptron. f is squashed
+/// into ±reach(), so Z is finite for every θ, and the tails are those of the base.
 ///
 /// The network sees x, standardised under the base, and also ln p(x). With that input it can
 /// sharpen or flatten the base as a whole, without learning its shape a second time.
@@ -22,7 +22,7 @@ class NeuralEnergy {
   /// Scratch space for one thread.
   struct Workspace {
     Block<S> inputs;
-    Column<S> slopes;  ///< Of the bend.
+    Column<S> slopes;  ///< The derivative of the squashing.
     typename Perceptron<S>::Workspace network;
   };
 
@@ -31,17 +31,7 @@ class NeuralEnergy {
   requires(!std::same_as<N, NeuralEnergy> &&
            Noise<N>) explicit NeuralEnergy(N base, const PerceptronOptions& options = {})
       : base_(std::move(base)), network_(base_.dimension() + 1, options) {
-    constexpr Index kSamples = 4096;
-    const Index d = dimension();
-    Eigen::MatrixXd typical(kSamples, d + 1);
-    typical.leftCols(d) = sample(base_, kSamples, 0, 1).template cast<double>();
-    typical.col(d) = unnorm::log_density(base_, typical.leftCols(d), 1).template cast<double>();
-    shift_ = typical.colwise().mean();
-    scale_.resize(d + 1);
-    for (Index j = 0; j <= d; ++j) {
-      const double spread = (typical.col(j).array() - shift_[j]).abs().mean();
-      scale_[j] = j == d ? 1 / std::max(spread, 1.0) : spread > 0 ? 0.8 / spread : 1;
-    }
+    standardize_inputs();
   }
 
   /// The number of variables.
@@ -54,20 +44,11 @@ class NeuralEnergy {
   bool is_network() const { return true; }
   /// The base distribution.
   const AnyNoise<S>& base() const { return base_; }
-  /// The bound on |f|, in nats.
+  /// The bound on |f|, in nats. A log-ratio of densities grows with the dimension.
   S reach() const { return static_cast<S>(15 + dimension()); }
 
   /// Parameters at which the model equals its base.
-  Eigen::VectorXd start(const DataView& data) const {
-    detail::Check("NeuralEnergy::start").data_to_fit("data", data, dimension());
-    Block<S> x;
-    Block<S> inputs;
-    Column<S> log_base;
-    const Matrix<S> rows = data.gather<S>(Random(0, "bends").subsample(data.rows(), kBlockRows));
-    DataView(rows).load(0, x);
-    find_inputs(x, inputs, log_base);
-    return network_.start(inputs.topRows(rows.rows()));
-  }
+  Eigen::VectorXd start(const DataView& data) const;
 
   /// ln φ of each sample.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
@@ -88,6 +69,9 @@ class NeuralEnergy {
   }
 
  private:
+  /// Sets the shift and scale of the network's inputs from a sample of the base.
+  void standardize_inputs();
+
   void find_inputs(const Block<S>& x, Block<S>& inputs, Column<S>& log_base) const {
     constexpr S kFarthest = 1e3;  // keeps every sum finite, however far out a sample lies
     const Index d = dimension();
@@ -112,3 +96,7 @@ class NeuralEnergy {
 };
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/model/neural_energy_impl.hpp"
+#endif

@@ -39,7 +39,8 @@ class Pairwise {
 
   /// The symmetric matrix of the pairs' parameters.
   Eigen::MatrixXd matrix(const Eigen::VectorXd& parameters) const {
-    Eigen::MatrixXd result = Eigen::MatrixXd::Zero(dimension_, dimension_);
+    Eigen::MatrixXd result;
+    result.setZero(dimension(), dimension());
     for (Index k = linear_; const auto& [i, j] : pairs_)
       result(i, j) = result(j, i) = parameters[k++];
     return result;

@@ -39,9 +39,9 @@ class Perceptron {
 
   /// Scratch space for one thread.
   struct Workspace {
-    std::vector<Block<S>> outputs;  ///< Of each layer.
-    std::vector<Block<S>> slopes;   ///< Of each hidden layer's nonlinearity.
-    std::vector<Block<S>> errors;   ///< The derivatives for each layer's sums.
+    std::vector<Block<S>> outputs;   ///< Of each layer.
+    std::vector<Block<S>> slopes;    ///< Of each hidden layer's nonlinearity.
+    std::vector<Block<S>> adjoints;  ///< The adjoints of each layer's sums.
   };
 
   /// A network with this many inputs.
@@ -68,8 +68,9 @@ class Perceptron {
   /// Tells mini-batch training that many θ fit equally well, and that all have a scale of 1.
   bool is_network() const { return true; }
 
-  /// Random hidden layers that keep the variance of their inputs (He et al., 2015), with each unit
-  /// of the first bending at a row of the data. The last layer is 0, so f starts as 0.
+  /// Random hidden layers that keep the variance of their inputs (He et al., 2015), with the input
+  /// of each unit of the first equal to 0 at a row of the data. The last layer is 0, so f starts as
+  /// 0.
   Eigen::VectorXd start(const DataView& data) const {
     detail::Check("Perceptron::start").data_to_fit("data", data, dimension());
     Random random(options_.seed, "perceptron");
@@ -108,24 +109,25 @@ class Perceptron {
   void add_gradient(const Vector<S>& theta, const Block<S>& x, const Column<S>& weights,
                     Vector<S>& gradient, Workspace& workspace) const {
     const std::size_t hidden = layers_.size() - 1;
-    workspace.errors.resize(layers_.size());
+    workspace.adjoints.resize(layers_.size());
     gradient[layers_.back().biases()] += weights.sum();
-    if (hidden == 0) workspace.errors[0] = weights.matrix();
+    if (hidden == 0) workspace.adjoints[0] = weights.matrix();
     if (hidden > 0) pass_back_output(theta, weights, gradient, workspace);
     for (std::size_t l = std::max<std::size_t>(hidden, 1) - 1; l > 0; --l) {
-      add_inner_products(workspace.errors[l], workspace.outputs[l - 1],
+      add_inner_products(workspace.adjoints[l], workspace.outputs[l - 1],
                          layers_[l].weights(gradient));
-      multiply(workspace.errors[l], layers_[l].weights(theta).transpose(), workspace.errors[l - 1]);
-      pass_back(workspace.slopes[l - 1], workspace.errors[l - 1],
+      multiply(workspace.adjoints[l], layers_[l].weights(theta).transpose(),
+               workspace.adjoints[l - 1]);
+      pass_back(workspace.slopes[l - 1], workspace.adjoints[l - 1],
                 &gradient[layers_[l - 1].biases()]);
     }
-    add_inner_products(workspace.errors[0], x, layers_[0].weights(gradient));
+    add_inner_products(workspace.adjoints[0], x, layers_[0].weights(gradient));
   }
 
  private:
   using Packet = simd::Packet<S>;
 
-  /// Beyond it a gate is as good as shut or open, and its products could be subnormal.
+  /// Beyond ±kLimit the sigmoid is 0 or 1 to rounding, and products with it could be subnormal.
   static constexpr S kLimit = detail::by_precision<S>(40, 20);
 
   /// Where a layer's parameters are.
@@ -164,9 +166,9 @@ class Perceptron {
           odds.data(), [&](Packet z) { return bounded_exp(-bias - z); }, value);
       for (Index i = 0; i < kBlockRows; i += simd::kLanes<S>) {
         const Packet z = simd::load(value + i) + bias;
-        const Packet gate = z > -kLimit ? 1 / (1 + simd::load(&odds[i])) : Packet{};
-        simd::store(value + i, z * gate);
-        simd::store(slope + i, gate + z * gate * (1 - gate));
+        const Packet sigmoid = z > -kLimit ? 1 / (1 + simd::load(&odds[i])) : Packet{};
+        simd::store(value + i, z * sigmoid);
+        simd::store(slope + i, sigmoid + z * sigmoid * (1 - sigmoid));
       }
     }
   }
@@ -178,15 +180,16 @@ class Perceptron {
     return detail::exp_of_remainder(x, n.value) * simd::power_of_two(n);
   }
 
-  /// Takes the errors back through the nonlinearity, and adds their sums to the biases' gradient.
-  static void pass_back(const Block<S>& slopes, Block<S>& errors, S* bias_gradient) {
-    for (Index unit = 0; unit < errors.cols(); ++unit) {
+  /// Propagates the adjoints back through the nonlinearity, and adds their sums to the biases'
+  /// gradient.
+  static void pass_back(const Block<S>& slopes, Block<S>& adjoints, S* bias_gradient) {
+    for (Index unit = 0; unit < adjoints.cols(); ++unit) {
       const S* const slope = &slopes(0, unit);
-      S* const error = &errors(0, unit);
+      S* const adjoint = &adjoints(0, unit);
       Packet sum{};
       for (Index i = 0; i < kBlockRows; i += simd::kLanes<S>) {
-        const Packet product = simd::load(error + i) * simd::load(slope + i);
-        simd::store(error + i, product);
+        const Packet product = simd::load(adjoint + i) * simd::load(slope + i);
+        simd::store(adjoint + i, product);
         sum += product;
       }
       bias_gradient[unit] += simd::sum(sum);
@@ -197,18 +200,18 @@ class Perceptron {
   void pass_back_output(const Vector<S>& theta, const Column<S>& weights, Vector<S>& gradient,
                         Workspace& workspace) const {
     const std::size_t l = layers_.size() - 2;
-    workspace.errors[l].resize(Eigen::NoChange, layers_[l].units);
+    workspace.adjoints[l].resize(Eigen::NoChange, layers_[l].units);
     for (Index unit = 0; unit < layers_[l].units; ++unit) {
       const S factor = theta[layers_.back().first + unit];
       const S* const value = &workspace.outputs[l](0, unit);
       const S* const slope = &workspace.slopes[l](0, unit);
-      S* const error = &workspace.errors[l](0, unit);
+      S* const adjoint = &workspace.adjoints[l](0, unit);
       Packet for_factor{};
       Packet for_bias{};
       for (Index i = 0; i < kBlockRows; i += simd::kLanes<S>) {
         const Packet weight = simd::load(&weights[i]);
         const Packet product = factor * weight * simd::load(slope + i);
-        simd::store(error + i, product);
+        simd::store(adjoint + i, product);
         for_factor += weight * simd::load(value + i);
         for_bias += product;
       }

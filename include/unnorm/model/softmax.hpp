@@ -2,9 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
-#include "unnorm/core/log_sum_exp.hpp"
 #include "unnorm/model/model.hpp"
 
 namespace unnorm {
@@ -18,6 +16,7 @@ class SoftmaxModel {
  public:
   using Scalar = S;
 
+  /// For this many features and classes.
   SoftmaxModel(Index features, Index classes) : features_(features), classes_(classes) {
     const detail::Check check("SoftmaxModel");
     check.between("features", features, 1, 1 << 20);
@@ -39,35 +38,10 @@ class SoftmaxModel {
   }
 
   /// A row for each class, w and then b, less the mean of all the rows.
-  Eigen::MatrixXd coefficients(const Eigen::VectorXd& parameters) const {
-    detail::Check("SoftmaxModel").size("parameters", parameters.size(), parameter_count());
-    const Eigen::MatrixXd rows = parameters.reshaped(dimension(), classes_).transpose();
-    return rows.rowwise() - rows.colwise().mean();
-  }
+  Eigen::MatrixXd coefficients(const Eigen::VectorXd& parameters) const;
 
   /// The probability of each class for each row of features, summed exactly.
-  Eigen::MatrixXd probabilities(const Eigen::VectorXd& parameters, const DataView& X) const {
-    detail::Check("SoftmaxModel::probabilities").data_with_columns("X", X, features_);
-    const Eigen::MatrixXd all = coefficients(parameters);
-    Eigen::MatrixXd result(X.rows(), classes_);
-    Block<double> x;
-    Block<double> shares;
-    Column<double> unused;
-    for (Index b = 0; b < X.blocks(); ++b) {
-      X.load(b, x);
-      multiply(x, all.leftCols(features_), shares);
-      shares.rowwise() += all.col(features_).transpose();
-      for (Index i = 0; i < detail::rows_in_block(X.rows(), b) && !detail::all_finite(shares);
-           ++i) {
-        if (detail::all_finite(Eigen::VectorXd(shares.row(i)))) continue;
-        detail::Check("SoftmaxModel::probabilities")
-            .refuse("row ", b * kBlockRows + i, " of X is so large that its scores overflow");
-      }
-      softmax(shares, unused);
-      detail::store_block(shares, b, result);
-    }
-    return result;
-  }
+  Eigen::MatrixXd probabilities(const Eigen::VectorXd& parameters, const DataView& X) const;
 
   /// ln φ of each sample.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out) const {
@@ -109,3 +83,7 @@ class SoftmaxModel {
 };
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/model/softmax_impl.hpp"
+#endif

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "unnorm/core/map_blocks.hpp"
 #include "unnorm/core/support.hpp"
 #include "unnorm/noise/noise.hpp"
 
@@ -99,7 +100,8 @@ class AnyNoise {
 template <Noise N>
 AnyNoise(N) -> AnyNoise<typename N::Scalar>;
 
-/// `count` samples of a noise, a row each. A longer draw with the same seed begins with a shorter.
+/// `count` samples of a noise, a row each. With the same seed, a smaller count gives the first
+/// rows.
 template <Noise N>
 Matrix<typename N::Scalar> sample(const N& noise, Index count, std::uint64_t seed = 0,
                                   int threads = 0) {
@@ -122,15 +124,12 @@ Matrix<typename N::Scalar> sample(const N& noise, Index count, std::uint64_t see
 template <Noise N>
 Vector<typename N::Scalar> log_density(const N& noise, const DataView& X, int threads = 0) {
   detail::Check("log_density").data_with_columns("X", X, noise.dimension(), threads);
-  Vector<typename N::Scalar> result(X.rows());
-  detail::PerThread<Block<typename N::Scalar>> scratch(threads);
-  detail::parallel_for(X.blocks(), threads, [&](Index block, int thread) {
-    Column<typename N::Scalar> values;
-    X.load(block, scratch.get(thread));
-    noise.log_density(scratch.get(thread), values);
-    detail::store_block(values, block, result);
+  using Scalar = typename N::Scalar;
+  return detail::map_blocks<Vector<Scalar>, Scalar>(X, 1, threads, [&](const Block<Scalar>& x) {
+    Column<Scalar> values;
+    noise.log_density(x, values);
+    return values;
   });
-  return result;
 }
 
 }  // namespace unnorm

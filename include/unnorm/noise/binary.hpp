@@ -47,7 +47,8 @@ class BinaryNoise : public CategoricalNoise<S> {
     for (const double p : detail::as_vector(check, "probabilities", given)) {
       check.that(p > 0 && p < 1, detail::text("probabilities[", odds.size(), "]"), p,
                  "strictly between 0 and 1");
-      odds.emplace_back(Eigen::Vector2d(1 - p, p));
+      odds.emplace_back(2)[0] = 1 - p;
+      odds.back()[1] = p;
     }
     return CategoricalNoise<S>(ProductSet(std::ssize(odds), Domain::of({low, high})), odds);
   }

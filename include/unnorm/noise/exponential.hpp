@@ -4,7 +4,6 @@
 #include <cmath>
 #include <string>
 
-#include "unnorm/linalg/centering.hpp"
 #include "unnorm/noise/any_noise.hpp"
 
 namespace unnorm {
@@ -26,19 +25,7 @@ class ExponentialNoise {
   }
 
   /// The exponentials with the means of X, which must not be negative.
-  static ExponentialNoise fit(const DataView& X, int threads = 0) {
-    const detail::Check check("ExponentialNoise::fit");
-    check.data("X", X, threads);
-    const Eigen::VectorXd means = detail::centering(X, threads).shift;
-    for (Index j = 0; j < X.cols(); ++j) {
-      for (Index i = 0; i < X.rows(); ++i) {
-        if (X(i, j) >= 0) continue;
-        check.refuse("X is ", X(i, j), " at row ", i, ", column ", j, ", but must not be negative");
-      }
-      check.positive(detail::text("the mean of column ", j, " of X"), means[j]);
-    }
-    return ExponentialNoise(means);
-  }
+  static ExponentialNoise fit(const DataView& X, int threads = 0);
 
   /// The number of variables.
   Index dimension() const { return means_.size(); }
@@ -77,3 +64,7 @@ class ExponentialNoise {
 };
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/noise/exponential_impl.hpp"
+#endif

@@ -1,13 +1,8 @@
 // Multivariate Gaussian noise.
 #pragma once
 
-#include <numbers>
 #include <string>
 
-#include "unnorm/core/products.hpp"
-#include "unnorm/linalg/cholesky.hpp"
-#include "unnorm/linalg/dense_products.hpp"
-#include "unnorm/linalg/whitening.hpp"
 #include "unnorm/noise/any_noise.hpp"
 
 namespace unnorm {
@@ -19,52 +14,10 @@ class GaussianNoise {
   using Scalar = S;
 
   /// From a mean vector and a symmetric, positive definite covariance.
-  GaussianNoise(const DataView& mean, const Eigen::MatrixXd& covariance) {
-    const detail::Check check("GaussianNoise");
-    mean_ = detail::as_vector(check, "mean", mean);
-    check.finite("mean", mean_);
-    check.data_to_fit("covariance", covariance, dimension());
-    check.that(covariance.rows() == dimension(), "the number of rows of covariance",
-               covariance.rows(), dimension());
-    for (Index j = 0; j < dimension(); ++j) {
-      if (covariance(j, j) > 0) continue;
-      check.positive(detail::text("covariance(", j, ", ", j, ")"), covariance(j, j));
-    }
-    Eigen::VectorXd deviations(dimension());
-    Eigen::MatrixXd correlation = covariance;
-    bool symmetric = true;
-    for (Index j = 0; j < dimension(); ++j) {
-      deviations[j] = std::sqrt(covariance(j, j));
-      for (Index i = 0; i <= j; ++i) {
-        correlation(j, i) = covariance(j, i) / deviations[i] / deviations[j];
-        const double mirrored = covariance(i, j) / deviations[i] / deviations[j];
-        symmetric = symmetric && std::abs(mirrored - correlation(j, i)) < 1e-6;
-      }
-    }
-    if (!symmetric || !factor(deviations, correlation)) {
-      check.refuse("covariance is not symmetric and positive definite, but must be");
-    }
-  }
+  GaussianNoise(const DataView& mean, const Eigen::MatrixXd& covariance);
 
   /// The Gaussian with the mean and covariance of X, which must have full rank.
-  static GaussianNoise fit(const DataView& X, int threads = 0) {
-    const detail::Check check("GaussianNoise::fit");
-    check.data("X", X, threads);
-    const detail::SerialEigen serial;
-    const detail::Moments moments = detail::moments(X, threads);
-    const detail::Whitening whitening = detail::whitening(moments, 0);
-    GaussianNoise noise;
-    noise.mean_ = whitening.mean;
-    const Eigen::VectorXd deviations = moments.standard_deviations();
-    const Eigen::MatrixXd root = deviations.cwiseInverse().asDiagonal() * whitening.backward;
-    if (whitening.rank < X.cols() ||
-        !noise.factor(deviations, detail::inner_square(root.transpose(), 1))) {
-      check.fail(Cause::degenerate_data, "X has rank ", whitening.rank, " after centring (",
-                 X.rows(), " rows), but must have full rank, ", X.cols(),
-                 "; drop constant or dependent columns, or reduce X with fit_pca");
-    }
-    return noise;
-  }
+  static GaussianNoise fit(const DataView& X, int threads = 0);
 
   /// The number of variables.
   Index dimension() const { return mean_.size(); }
@@ -75,15 +28,7 @@ class GaussianNoise {
   /// The mean.
   const Eigen::VectorXd& mean() const { return mean_; }
   /// The covariance.
-  Eigen::MatrixXd covariance() const {
-    Eigen::MatrixXd result = Eigen::MatrixXd::Zero(dimension(), dimension());
-    for (Index j = 0; j < dimension(); ++j) {
-      for (Index k = 0; k <= j; ++k) {
-        for (Index i = k; i < dimension(); ++i) result(i, j) += double{root_(i, k)} * root_(j, k);
-      }
-    }
-    return result;
-  }
+  Eigen::MatrixXd covariance() const;
 
   /// The lower triangular L with L Lᵀ = covariance.
   const Matrix<S>& root() const { return root_; }
@@ -91,57 +36,17 @@ class GaussianNoise {
   const Matrix<S>& inverse_root() const { return inverse_root_; }
 
   /// The normalised log-density of each sample.
-  void log_density(const Block<S>& x, Column<S>& out) const {
-    Block<S> centred(kBlockRows, dimension());
-    for (Index j = 0; j < dimension(); ++j) {
-      if constexpr (std::same_as<S, double>) {
-        simd::transform(
-            &centred(0, j), [at = mean_[j]](auto u) { return u - at; }, &x(0, j));
-      } else {
-        centred.col(j) = (x.col(j).array().template cast<double>() - mean_[j]).template cast<S>();
-      }
-    }
-    Block<S> white;
-    multiply(centred, inverse_root_, white);
-    out.setConstant(static_cast<S>(log_peak_));
-    const auto add = [](auto sum, auto z) { return sum - S(0.5) * z * z; };
-    for (Index j = 0; j < dimension(); ++j)
-      simd::transform(out.data(), add, out.data(), &white(0, j));
-  }
+  void log_density(const Block<S>& x, Column<S>& out) const;
 
   /// Fills a block with samples.
-  void sample(Random& random, Block<S>& out) const {
-    Block<S> white(kBlockRows, dimension());
-    random.fill_normal(white);
-    multiply(white, root_, out);
-    for (Index j = 0; j < dimension(); ++j) {
-      out.col(j) = (out.col(j).array().template cast<double>() + mean_[j]).template cast<S>();
-    }
-  }
+  void sample(Random& random, Block<S>& out) const;
 
  private:
   GaussianNoise() = default;
 
-  /// The Cholesky factor is unique, so samples follow the data through a change of units.
-  bool factor(const Eigen::VectorXd& deviations, const Eigen::MatrixXd& correlation) {
-    const detail::Cholesky cholesky(correlation);
-    if (!cholesky.succeeded()) return false;
-    const Eigen::MatrixXd& lower = cholesky.lower();
-    root_.resize(dimension(), dimension());
-    inverse_root_.resize(dimension(), dimension());
-    log_peak_ = 0;
-    for (Index j = 0; j < dimension(); ++j) {
-      Eigen::VectorXd inverse = Eigen::VectorXd::Zero(dimension());
-      inverse[j] = 1;
-      cholesky.solve_lower(inverse.data(), j);
-      for (Index i = 0; i < dimension(); ++i) {
-        root_(i, j) = static_cast<S>(deviations[i] * lower(i, j));
-        inverse_root_(i, j) = static_cast<S>(inverse[i] / deviations[j]);
-      }
-      log_peak_ -= std::log(deviations[j] * lower(j, j) * std::sqrt(2 * std::numbers::pi));
-    }
-    return true;
-  }
+  /// Sets the roots, unless the correlation is not positive definite. The Cholesky factor is
+  /// unique, so a change of the data's units changes the samples in the same way.
+  bool factor(const Eigen::VectorXd& deviations, const Eigen::MatrixXd& correlation);
 
   Eigen::VectorXd mean_;
   Matrix<S> root_;
@@ -150,3 +55,7 @@ class GaussianNoise {
 };
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/noise/gaussian_impl.hpp"
+#endif

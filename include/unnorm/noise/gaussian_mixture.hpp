@@ -20,7 +20,7 @@ class GaussianMixtureNoise {
 
   /// From a positive weight for each component. The weights are scaled to sum to 1.
   GaussianMixtureNoise(const Eigen::VectorXd& weights, std::vector<GaussianNoise<S>> components)
-      : weights_(weights / weights.sum()), components_(std::move(components)), chooser_(weights) {
+      : weights_(weights), components_(std::move(components)), chooser_(weights) {
     const detail::Check check("GaussianMixtureNoise");
     check.not_empty("weights", weights);
     check.size("components", std::ssize(components_), size());
@@ -29,6 +29,7 @@ class GaussianMixtureNoise {
       check.that(components_[k].dimension() == dimension(), "the dimension of a component",
                  components_[k].dimension(), dimension());
     }
+    weights_ /= weights_.sum();
   }
 
   /// The number of variables.
