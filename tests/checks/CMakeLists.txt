@@ -1,6 +1,6 @@
 # Checks of the project as a whole.
 
-add_test(NAME "Includes point one way"
+add_test(NAME "Includes point downwards"
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/include_order.sh" "${PROJECT_SOURCE_DIR}/include/unnorm")
 
 add_subdirectory(../autodiff/misuse misuse)

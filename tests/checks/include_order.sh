@@ -1,30 +1,44 @@
 #!/bin/sh
 # Usage: include_order.sh LIBRARY_FOLDER
-# Checks that the library's folders include each other one way only, and that what must stay in one
-# file does.
+# Checks that the library's folders include each other downwards only, and that what must stay in
+# one file does.
 set -eu
 cd "$1"
 
-# Pairs "A B" say that A lies below B. A folder not named here may go wherever it makes no loop.
-layers() {
-  for middle in optimize autodiff pca cluster; do
-    echo "core $middle $middle model $middle noise"
-  done
-  echo "model nce noise nce nce ica"
-}
-
-includes() {
-  grep -rE '^#include ["<]unnorm/' . | sed -E 's|^\./([^/:]*)[^#]*#include .unnorm/([^/">]*).*|\2 \1|'
-}
+# The layers, lowest first. A folder may include those on earlier lines, and those before it on its
+# own line. Models and noise lie below the engine, so none of them can include an estimator.
+layers='core
+linalg stats
+optimize autodiff cluster
+noise
+model mixture
+default_noise
+engine
+nce contrast neural pca regression filters ica ratio anomaly'
 
 fail() {
   echo "$1" >&2
   exit 1
 }
 
-# Some versions of tsort report a loop without failing, so its message is what counts.
-loop=$({ layers && includes; } | tsort 2>&1 >/dev/null) || true
-[ -z "$loop" ] || fail "Includes must point one way. $loop"
+below=' '
+for folder in $layers; do
+  below="$below$folder "
+  [ -d "$folder" ] || continue
+  # A topic's header, such as unnorm/nce.hpp, lies above all folders.
+  for used in $(grep -rhE '^#include ["<]unnorm/' "$folder" | sed -E 's|.*unnorm/([^/">]*).*|\1|' | sort -u); do
+    case $below in
+      *" $used "*) ;;
+      *) fail "$folder/ may not include $used, which lies above it: $(grep -rl "unnorm/$used" "$folder")" ;;
+    esac
+  done
+done
+for folder in */; do
+  case $below in
+    *" ${folder%/} "*) ;;
+    *) fail "$folder belongs to no layer: add it to $0." ;;
+  esac
+done
 
 if grep -rnE '^#include "' . | grep -v '#include "unnorm/'; then
   fail 'Headers must be included as "unnorm/...".'
@@ -32,5 +46,6 @@ fi
 if grep -rn 'Eigen::internal' .; then
   fail "Eigen::internal may change in any release."
 fi
-threaded=$(grep -rlE 'pragma omp|omp_[a-z_]+\(' .)
-[ "$threaded" = ./core/parallel.hpp ] || fail "Only core/parallel.hpp may use OpenMP: $threaded"
+if grep -rlE 'pragma omp|omp_[a-z_]+\(|_OPENMP' . | grep -vE '^\./core/(parallel|build_flags)'; then
+  fail "Only core/parallel.hpp and its definitions may use OpenMP."
+fi

@@ -12,8 +12,22 @@ else()
   find_package(unnorm 0.1 REQUIRED)
 endif()
 
-add_executable(consumer main.cpp)
-target_link_libraries(consumer PRIVATE unnorm::unnorm)
+add_executable(header_only main.cpp)
+target_link_libraries(header_only PRIVATE unnorm::unnorm)
+
+add_executable(compiled EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(compiled PRIVATE unnorm::compiled)
+
+add_library(shared SHARED EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(shared PRIVATE unnorm::compiled)
+
+# Each of these has a flag that the library lacks, and must fail to link.
+foreach(flag IN LISTS MISMATCHES)
+  string(MAKE_C_IDENTIFIER "mismatch${flag}" name)
+  add_library(${name} SHARED EXCLUDE_FROM_ALL mismatch.cpp)
+  target_link_libraries(${name} PRIVATE unnorm::compiled)
+  set_target_properties(${name} PROPERTIES COMPILE_FLAGS ${flag})
+endforeach()
 
 # Our tests and examples would be subdirectories, and our flags compile options.
 if(DEFINED unnorm_SOURCE_DIR)
