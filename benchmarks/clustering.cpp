@@ -10,6 +10,8 @@
 #include "support/exchange.hpp"
 #include "support/memory.hpp"
 #include "support/timing.hpp"
+#include "unnorm/cluster/lloyd.hpp"
+#include "unnorm/cluster/seeding.hpp"
 #include "unnorm/dbscan.hpp"
 #include "unnorm/kmeans.hpp"
 

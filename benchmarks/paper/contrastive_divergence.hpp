@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "paper/experiment.hpp"
-#include "unnorm/optimize/adam.hpp"
+#include "unnorm/optimize/adam_impl.hpp"
 
 namespace paper {
 

@@ -5,6 +5,8 @@
 #include "cluster/clustered_data.hpp"
 #include "support/catch.hpp"
 #include "support/reference_data.hpp"
+#include "unnorm/cluster/lloyd.hpp"
+#include "unnorm/cluster/seeding.hpp"
 #include "unnorm/kmeans.hpp"
 
 namespace unnorm::test::breathing {

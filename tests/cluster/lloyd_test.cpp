@@ -1,5 +1,6 @@
 #include "cluster/clustered_data.hpp"
 #include "support/catch.hpp"
+#include "unnorm/cluster/screen.hpp"
 #include "unnorm/kmeans.hpp"
 
 namespace unnorm::test::lloyd {

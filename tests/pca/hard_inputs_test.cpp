@@ -1,5 +1,6 @@
 #include "support/catch.hpp"
 #include "support/samples.hpp"
+#include "unnorm/linalg/axes.hpp"
 #include "unnorm/pca.hpp"
 
 namespace unnorm::test::pca_hard_inputs {

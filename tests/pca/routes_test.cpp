@@ -3,6 +3,7 @@
 
 #include "support/catch.hpp"
 #include "support/samples.hpp"
+#include "unnorm/linalg/symmetric_eigen.hpp"
 #include "unnorm/pca.hpp"
 
 namespace unnorm::test::pca_routes {

@@ -57,15 +57,15 @@ double breathing_budget(const Lloyd<Scalar>& state, bool gaps) {
 /// One round: splits `depth` clusters, merges as many pairs, and lets the centres settle. Only a
 /// promising result gets the finish of single transfers.
 template <Real Scalar>
-void breathe_once(Lloyd<Scalar>& state, Index depth, Choice splitting, Choice merging,
+void breathe_once(Lloyd<Scalar>& state, Index depth, bool random_splits, bool random_merges,
                   int max_iterations, Random& random) {
   const Index k = state.centers().cols();
   const double cluster_error = state.inertia() / static_cast<double>(k);
   const double promising = state.inertia() + 0.3 * cluster_error;
   const double tolerance = 1e-3 / static_cast<double>(k);
-  state.move_to(split_clusters(state, depth, splitting, random));
+  state.move_to(split_clusters(state, depth, random_splits, random));
   state.run(std::min(max_iterations, 3), 1e-3);
-  state.move_to(merge_clusters(state, k, merging, random));
+  state.move_to(merge_clusters(state, k, random_merges, random));
   state.run(std::min(max_iterations, 12), tolerance);
   if (state.points().rows() > 256 * k) return;  // one row hardly moves a mean
   for (int pass = 0; pass < 4 && state.inertia() < promising; ++pass) {
@@ -97,12 +97,12 @@ Breathing breathe(Lloyd<Scalar>& best, int max_iterations, Random& random,
   int failures = 0;
   double cost = 0;
   while (budget > cost / 2 && result.rounds < std::min<Index>(25 * k, 200) && !result.cancelled) {
-    const Choice splitting = failures % 4 < 2 ? Choice::best : Choice::random;
-    const Choice merging = failures % 4 == 0 ? Choice::best : Choice::random;
-    const Index depth = splitting == Choice::best ? std::min(k, 3 + k / 12)
-                                                  : 1 + random.below(std::min<Index>(k, 5));
+    const bool random_splits = failures % 4 >= 2;
+    const bool random_merges = failures % 4 != 0;
+    const Index depth =
+        random_splits ? 1 + random.below(std::min<Index>(k, 5)) : std::min(k, 3 + k / 12);
     Lloyd<Scalar> trial = best;
-    breathe_once(trial, depth, splitting, merging, max_iterations, random);
+    breathe_once(trial, depth, random_splits, random_merges, max_iterations, random);
     ++result.rounds;
     result.iterations += trial.iterations() - best.iterations();
 

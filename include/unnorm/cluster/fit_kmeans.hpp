@@ -1,84 +1,79 @@
-// k-means from end to end: checks, seeding, Lloyd's iteration and breathing.
+// k-means: the options, the result and the entry point.
 #pragma once
 
-#include "unnorm/cluster/breathing.hpp"
-#include "unnorm/cluster/kmeans_fit.hpp"
+#include <cstdint>
+#include <ostream>
+
+#include "unnorm/core/data_view.hpp"
+#include "unnorm/core/progress.hpp"
 
 namespace unnorm {
+
+/// Options of fit_kmeans.
+struct KMeansOptions {
+  /// Fixes the result, whatever the number of threads.
+  std::uint64_t seed = 0;
+  /// 0 means all that OpenMP offers.
+  int threads = 0;
+  /// The most steps in one run of Lloyd's iteration. The fit ends if its first run uses them up.
+  int max_iterations = 1000;
+  /// A run has converged when no label changes, or when Σ w ‖Δc‖² ≤ tolerance · inertia for the
+  /// steps Δc of the centres and the weights w of their clusters.
+  double tolerance = 1e-6;
+  /// k × d. If given, the fit is one run of Lloyd's iteration from these centres.
+  Eigen::MatrixXd initial_centers{};
+  /// A weight for each row; empty means all 1. A row of weight 0 gets a label and has no effect.
+  Eigen::VectorXd weights{};
+  /// Called after each step of stage "Lloyd" and each round of "breathing", with the inertia.
+  ProgressCallback progress{};
+};
+
+/// How a k-means fit went.
+struct KMeansSummary {
+  Status status = Status::iteration_limit;  ///< Why the last run of Lloyd's iteration stopped.
+  int iterations = 0;                       ///< Lloyd steps in all.
+  int rounds = 0;                           ///< Rounds of adding and removing centres.
+  Index distinct_centers = 0;               ///< Less than k only if so few rows are distinct.
+
+  /// Whether the stopping rule was met.
+  bool converged() const { return status == Status::converged; }
+};
+
+/// Prints a line for each field.
+inline std::ostream& operator<<(std::ostream& stream, const KMeansSummary& summary) {
+  return stream << "status            " << summary.status << '\n'
+                << "iterations        " << summary.iterations << '\n'
+                << "rounds            " << summary.rounds << '\n'
+                << "distinct centres  " << summary.distinct_centers << '\n';
+}
+
+/// A clustering by k-means, with centres in the data's scalar type.
+template <Real Scalar>
+struct KMeansFit {
+  Matrix<Scalar> centers;  ///< k × d.
+  Eigen::VectorXi labels;  ///< Each row's nearest centre; the first of them in a tie.
+  double inertia = 0;      ///< Σ w ‖x − c‖² over the rows; ∞ if that overflows.
+  KMeansSummary summary;   ///< How the fit went.
+
+  /// The nearest centre of each row. On the fitted data it equals `labels`.
+  template <class Derived>
+  Eigen::VectorXi predict(const Eigen::DenseBase<Derived>& x, int threads = 0) const {
+    return nearest<std::common_type_t<Scalar, typename Derived::Scalar>>(x, threads);
+  }
+
+  /// The Euclidean distance from each row to each centre, n × k. A row whose distance overflows is
+  /// refused.
+  Matrix<Scalar> distances(const DataView& x, int threads = 0) const;
+
+ private:
+  template <Real Common>
+  Eigen::VectorXi nearest(const DataView& x, int threads) const;
+};
+
 namespace detail {
 
-UNNORM_LAZY void check_kmeans(const DataView& x, Index k, const KMeansOptions& options) {
-  const Check check("fit_kmeans");
-  check.data("X", x, options.threads);
-  check.that(1 <= k && k <= x.rows(), "k", k, "between 1 and the number of rows, ", x.rows());
-  check.that(options.max_iterations >= 1, "options.max_iterations", options.max_iterations,
-             "at least 1");
-  check.non_negative("options.tolerance", options.tolerance);
-  check.weights("options.weights", options.weights, x.rows());
-  const Eigen::MatrixXd& start = options.initial_centers;
-  if (start.size() == 0) return;
-  if (start.rows() != k || start.cols() != x.cols()) {
-    check.refuse("options.initial_centers is ", start.rows(), " × ", start.cols(), ", but must be ",
-                 k, " × ", x.cols(), " (a centre in each row)");
-  }
-  check.finite("options.initial_centers", start);
-}
-
-/// Fails if the inertia is negligible only because squares vanished beside the largest entry.
 template <Real Scalar>
-void check_resolution(const Lloyd<Scalar>& state) {
-  constexpr double kVanishing = 0x1p-950;
-  if (state.inertia() > kVanishing) return;
-  const Points<Scalar>& points = state.points();
-  Eigen::VectorXd x(points.cols());
-  for (Index row = 0; row < points.rows(); ++row) {
-    points.copy_row(row, x.data());
-    x -= state.centers().col(state.label(row));
-    if ((x.array() == 0).all() || x.squaredNorm() > kVanishing) continue;
-    Check("fit_kmeans")
-        .fail(Cause::precision_lost,
-              "the range of X is too wide: its largest entry is over 1e150 times the "
-              "spread of its clusters. Remove the outlying rows or the constant column");
-  }
-}
-
-template <Real Scalar>
-KMeansFit<Scalar> fit_kmeans(const DataView& x, Index k, const KMeansOptions& options) {
-  check_kmeans(x, k, options);
-  const Points<Scalar> points(x, options.weights, options.threads);
-  const bool plain = options.initial_centers.size() > 0;
-  Random random(options.seed, "k-means");
-  Lloyd<Scalar> state(
-      points, plain ? points.to_centers(options.initial_centers) : seed_centers(points, k, random));
-
-  KMeansFit<Scalar> fit;
-  KMeansSummary& summary = fit.summary;
-  summary.status = state.run(options.max_iterations, options.tolerance, options.progress);
-  summary.iterations = state.iterations();
-  if (!plain && summary.converged()) {
-    const double first_inertia = state.inertia();
-    const Breathing search = breathe(state, options.max_iterations, random, options.progress);
-    const int before = state.iterations();
-    if (search.cancelled) {
-      summary.status = Status::cancelled;
-    } else if (state.inertia() < first_inertia) {
-      summary.status = state.run(options.max_iterations, options.tolerance, options.progress);
-    }
-    summary.iterations += search.iterations + state.iterations() - before;
-    summary.rounds = search.rounds;
-  }
-  check_resolution(state);
-  summary.distinct_centers = state.occupied();
-  fit.centers = points.from_centers(state.centers());
-  fit.inertia = points.from_squares(state.inertia());
-  if (points.rows() == x.rows()) {
-    allocate_in_large_pages(fit.labels, x.rows());
-    fit.labels = state.assignment().labels().head(x.rows());
-  } else {
-    fit.labels = nearest_centers<Scalar>(x, fit.centers.template cast<double>(), options.threads);
-  }
-  return fit;
-}
+KMeansFit<Scalar> fit_kmeans(const DataView& x, Index k, const KMeansOptions& options);
 
 }  // namespace detail
 
@@ -90,3 +85,7 @@ auto fit_kmeans(const Eigen::DenseBase<Derived>& x, Index k, const KMeansOptions
 }
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/cluster/fit_kmeans_impl.hpp"
+#endif

@@ -1,15 +1,15 @@
 // Breathing out: fewer centres, by merging the clusters that are least worth keeping apart.
 #pragma once
 
-#include "unnorm/cluster/draw.hpp"
 #include "unnorm/cluster/lloyd.hpp"
+#include "unnorm/core/random.hpp"
 
 namespace unnorm::detail {
 
-/// The centres after merging pairs until k are left, the cheapest first. A random choice sees the
-/// costs through random factors.
+/// The centres after merging pairs until k are left, the cheapest first. With `at_random`, each
+/// cost is multiplied by a random factor.
 template <Real Scalar>
-Centers merge_clusters(Lloyd<Scalar>& state, Index k, Choice choice, Random& random) {
+Centers merge_clusters(Lloyd<Scalar>& state, Index k, bool at_random, Random& random) {
   Centers centers = state.means();
   const Index count = centers.cols();
   CenterTable table(centers);
@@ -27,7 +27,7 @@ Centers merge_clusters(Lloyd<Scalar>& state, Index k, Choice choice, Random& ran
       costs[c] = cost;
       partners[c] = other;
     }
-    if (choice == Choice::random) costs[c] *= std::exp(0.5 * random.normal());
+    if (at_random) costs[c] *= std::exp(0.5 * random.normal());
     state.add_work(count * (centers.rows() / 4 + 8));
   };
   for (Index c = 0; c < count; ++c) find_partner(c);

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "unnorm/cluster/draw.hpp"
 #include "unnorm/cluster/points.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm::detail {
 
@@ -42,23 +42,23 @@ Centers seed_centers(const Points<Scalar>& points, Index k, Random& random) {
     squared_distances(points.panel(p), newest.data(), d, squares.data());
     gaps.col(p) = gaps.col(p).min(squares);
   };
-  const auto draw_row = [&] {
-    if (newest.size() == 0) {
-      return draw_in_proportion(
-          points.rows(), [&](Index i) { return points.weight(i); }, random);
-    }
-    const Index p = draw_in_proportion(
-        points.panels(), [&](Index i) { return costs(i, winner); }, random);
-    take_in_newest(p);
-    const auto mass = [&](Index i) -> double { return gaps(i, p) * weights(i, p); };
-    return p * kPanelRows + draw_in_proportion(kPanelRows, mass, random);
+  // The first row is drawn by its weight. Later ones are drawn in two stages: panel, then row.
+  const auto draw_row = [&](const DiscreteDistribution& first_stage) {
+    const Index drawn = first_stage.draw(random);
+    if (newest.size() == 0) return drawn;
+    take_in_newest(drawn);
+    const Eigen::VectorXd within = (gaps.col(drawn) * weights.col(drawn)).template cast<double>();
+    return drawn * kPanelRows + DiscreteDistribution(within).draw(random);
   };
+  Eigen::VectorXd masses(points.rows());
+  for (Index i = 0; i < points.rows(); ++i) masses[i] = points.weight(i);
 
   Centers centers(d, k);
   for (Index c = 0; c < k; ++c) {
     const Index tried = c == 0 ? 1 : trials;
+    const DiscreteDistribution first_stage(masses);
     for (Index t = 0; t < tried; ++t) {
-      const Scalar* row = points.row(draw_row());
+      const Scalar* row = points.row(draw_row(first_stage));
       for (Index j = 0; j < d; ++j) candidates(j, t) = row[j * kPanelRows];
     }
     parallel_for(points.panels(), points.threads(tried * (d + 2) / 8), [&](Index p, int) {
@@ -73,6 +73,7 @@ Centers seed_centers(const Points<Scalar>& points, Index k, Random& random) {
     for (Index t = 1; t < tried; ++t) {
       if (costs.col(t).sum() < costs.col(winner).sum()) winner = t;
     }
+    masses = costs.col(winner);
     newest = candidates.col(winner);
     centers.col(c) = newest.template cast<double>();
   }

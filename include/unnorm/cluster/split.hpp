@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "unnorm/cluster/draw.hpp"
 #include "unnorm/cluster/lloyd.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm::detail {
 
@@ -46,7 +46,7 @@ Bisection bisect(const Points<Scalar>& points, const std::vector<Index>& rows,
   }
   if (errors.sum() == 0) return {};
   Centers halves = Centers::Zero(x.rows(), 2);
-  halves.col(1) = x.col(draw_in_proportion(count, errors, random));
+  halves.col(1) = x.col(DiscreteDistribution(errors).draw(random));
   double gain = 0;
   for (int step = 0; step < steps; ++step) {
     const Eigen::VectorXd normal = halves.col(1) - halves.col(0);
@@ -70,10 +70,9 @@ Bisection bisect(const Points<Scalar>& points, const std::vector<Index>& rows,
 /// The centres with up to `count` clusters split in two: those that gain most by it, or some
 /// drawn in proportion to their error.
 template <Real Scalar>
-Centers split_clusters(Lloyd<Scalar>& state, Index count, Choice choice, Random& random) {
+Centers split_clusters(Lloyd<Scalar>& state, Index count, bool at_random, Random& random) {
   const Points<Scalar>& points = state.points();
   const Index k = state.centers().cols();
-  const bool at_random = choice == Choice::random;
   const auto samples = sample_clusters(state, 48, random);
   state.add_work(3 * points.rows());
   std::vector<Bisection> cuts(samples.size());

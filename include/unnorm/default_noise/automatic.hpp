@@ -11,7 +11,7 @@
 #include "unnorm/default_noise/periodic.hpp"
 #include "unnorm/default_noise/stereographic.hpp"
 #include "unnorm/default_noise/warped_mixture.hpp"
-#include "unnorm/mixture/splitting.hpp"
+#include "unnorm/mixture/search.hpp"
 #include "unnorm/noise/sphere.hpp"
 
 namespace unnorm::detail {
@@ -55,8 +55,8 @@ struct WarpedSample {
   UNNORM_LAZY EmState fit(Index most, int threads) const {
     Eigen::VectorXd floor = cells;
     for (double& variance : floor) variance = variance / (2 * std::numbers::pi) + 1e-16;
-    return grow_mixture(Em(rows, floor, threads),
-                        {.most = most, .tolerance = 1e-3, .threads = threads});
+    return search_mixture(Em(rows, floor, threads),
+                          {.most = most, .tolerance = 1e-3, .threads = threads});
   }
 };
 

@@ -7,6 +7,7 @@
 #include "unnorm/core/checks.hpp"
 #include "unnorm/core/products.hpp"
 #include "unnorm/core/random.hpp"
+#include "unnorm/linalg/orthogonalize.hpp"
 
 namespace unnorm::detail {
 
@@ -37,8 +38,8 @@ class FilterBank {
   }
 
   /// `count` parameters: these filters, and then `rest` throughout.
-  Eigen::VectorXd parameters(const Check& check, const Eigen::MatrixXd& filters, Index count,
-                             double rest) const {
+  UNNORM_LAZY Eigen::VectorXd parameters(const Check& check, const Eigen::MatrixXd& filters,
+                                         Index count, double rest) const {
     check.data_to_fit("filters", filters, dimension_);
     check.that(filters.rows() == filters_, "the number of rows of filters", filters.rows(),
                filters_);
@@ -54,9 +55,7 @@ class FilterBank {
     Eigen::MatrixXd columns(dimension_, filters_);
     Random(seed, "filters").fill_normal(columns);
     for (Index k = 0; k < filters_; ++k) {
-      for (Index j = k - k % dimension_; j < k; ++j) {
-        columns.col(k) -= columns.col(j).dot(columns.col(k)) * columns.col(j);
-      }
+      orthogonalize(columns.col(k), columns.middleCols(k - k % dimension_, k % dimension_));
       columns.col(k).normalize();
     }
     return columns.transpose() / typical_size(check, data);

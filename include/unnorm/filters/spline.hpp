@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "unnorm/core/data_view.hpp"
 #include "unnorm/core/floating_point.hpp"
+#include "unnorm/core/map_blocks.hpp"
 
 namespace unnorm::detail {
 
@@ -84,16 +84,11 @@ class Spline {
 /// The same function at any points, for reading a fit.
 UNNORM_LAZY Eigen::VectorXd spline_values(const Eigen::VectorXd& slopes, const Eigen::VectorXd& u) {
   const Spline<double> spline(slopes.data());
-  const DataView points(u);
-  Eigen::VectorXd values(u.size());
-  Block<double> block;
-  Column<double> column;
-  for (Index b = 0; b < points.blocks(); ++b) {
-    points.load(b, block);
-    spline.sum(block, column);
-    store_block(column, b, values);
-  }
-  return values;
+  return map_blocks<Eigen::VectorXd, double>(u, 1, 1, [&](const Block<double>& block) {
+    Column<double> values;
+    spline.sum(block, values);
+    return values;
+  });
 }
 
 }  // namespace unnorm::detail

@@ -46,7 +46,7 @@ inline void add_offsets(double* column, Index count, double origin, double& sum,
 }
 
 /// Reads the data, which must not be empty, once.
-inline Centering centering(const DataView& x, int threads) {
+UNNORM_LAZY Centering centering(const DataView& x, int threads) {
   constexpr Index kWindow = 128;  // columns in cache at once
   const Index d = x.cols();
   const Index windows = (d + kWindow - 1) / kWindow;
@@ -79,7 +79,7 @@ inline Centering centering(const DataView& x, int threads) {
 }
 
 /// The centering of a few rows from all over the data, which may or may not suit the rest.
-inline Centering guessed_centering(const DataView& x) {
+UNNORM_LAZY Centering guessed_centering(const DataView& x) {
   constexpr Index kRows = 64;
   Centering guess =
       centering(x.gather<double>(Random(0, "centering").subsample(x.rows(), kRows)), 1);
@@ -93,8 +93,9 @@ inline Centering guessed_centering(const DataView& x) {
 }
 
 /// Copies a block of (x − shift) · scale, with zeros for padding, so that it adds nothing to a sum.
-inline void load_padded_with_zeros(const DataView& x, Index block, const Eigen::VectorXd& shift,
-                                   const Eigen::VectorXd& scale, Block<double>& out) {
+UNNORM_LAZY void load_padded_with_zeros(const DataView& x, Index block,
+                                        const Eigen::VectorXd& shift, const Eigen::VectorXd& scale,
+                                        Block<double>& out) {
   x.load(block, out, shift, scale);
   out.bottomRows(kBlockRows - rows_in_block(x.rows(), block)).setZero();
 }

@@ -12,7 +12,7 @@ namespace unnorm::detail {
 /// A = L Lᵀ, from the lower triangle of A.
 class Cholesky {
  public:
-  explicit Cholesky(Eigen::MatrixXd matrix) : lower_(std::move(matrix)) {
+  UNNORM_LAZY explicit Cholesky(Eigen::MatrixXd matrix) : lower_(std::move(matrix)) {
     for (Index j = 0; j < size() && succeeded_; ++j) {
       if (j > 0 && j % kBlockRows == 0) subtract_panel(j);
       double* column = &lower_(0, j);
@@ -30,7 +30,7 @@ class Cholesky {
   const Eigen::MatrixXd& lower() const { return lower_; }
 
   /// Replaces the vector at b, which is 0 before position `first`, by L⁻¹ b.
-  void solve_lower(double* b, Index first = 0) const {
+  UNNORM_LAZY void solve_lower(double* b, Index first = 0) const {
     for (Index k = first; k < size(); ++k) subtract(b, b[k] /= lower_(k, k), k, k + 1);
   }
 
@@ -50,7 +50,7 @@ class Cholesky {
   Index size() const { return lower_.rows(); }
 
   /// Subtracts the outer product of the kBlockRows columns before `first` from all later ones.
-  void subtract_panel(Index first) {
+  UNNORM_LAZY void subtract_panel(Index first) {
     constexpr Index kStrip = 12;
     const Index rest = size() - first;
     const Block<double> panel =
@@ -67,7 +67,7 @@ class Cholesky {
   }
 
   /// b −= factor · column k of L, from row `first` on.
-  void subtract(double* b, double factor, Index k, Index first) const {
+  UNNORM_LAZY void subtract(double* b, double factor, Index k, Index first) const {
     const Index count = size() - first;
     Eigen::Map<Eigen::VectorXd>(b + first, count) -= factor * Run(&lower_(0, k) + first, count);
   }

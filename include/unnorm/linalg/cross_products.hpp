@@ -44,8 +44,8 @@ inline void add_upper_products(const Block<double>& block, double* out) {
 }
 
 /// With few columns, each thread sums its own blocks.
-inline CrossProducts cross_products_by_blocks(Index count, Index d, const BlockSource& source,
-                                              int threads) {
+UNNORM_LAZY CrossProducts cross_products_by_blocks(Index count, Index d, const BlockSource& source,
+                                                   int threads) {
   PerThread<Block<double>> blocks(threads);
   const auto add = [&](Index number, int thread, Totals& sum) {
     Block<double>& block = blocks.get(thread);
@@ -58,8 +58,8 @@ inline CrossProducts cross_products_by_blocks(Index count, Index d, const BlockS
 }
 
 /// With many, threads share a few blocks and each takes a part of the result, which is stored once.
-inline CrossProducts cross_products_by_panels(Index count, Index d, const BlockSource& source,
-                                              int threads) {
+UNNORM_LAZY CrossProducts cross_products_by_panels(Index count, Index d, const BlockSource& source,
+                                                   int threads) {
   CrossProducts total{Eigen::VectorXd::Zero(d), Eigen::MatrixXd::Zero(d, d)};
   const Index panels = (d + kPanelColumns - 1) / kPanelColumns;
   std::vector<Block<double>> blocks(std::clamp<Index>(4096 / d, 2, 8));
@@ -82,7 +82,8 @@ inline CrossProducts cross_products_by_panels(Index count, Index d, const BlockS
 }
 
 /// The sums over `count` blocks of d columns.
-inline CrossProducts cross_products(Index count, Index d, const BlockSource& source, int threads) {
+UNNORM_LAZY CrossProducts cross_products(Index count, Index d, const BlockSource& source,
+                                         int threads) {
   CrossProducts total = d <= 320 ? cross_products_by_blocks(count, d, source, threads)
                                  : cross_products_by_panels(count, d, source, threads);
   for (Index j = 0; j < d; ++j) {

@@ -29,7 +29,7 @@ UNNORM_LAZY Eigen::MatrixXd inner_products(const DataView& a, const DataView& b,
 }
 
 /// aᵀ · a.
-inline Eigen::MatrixXd inner_square(const DataView& a, int threads) {
+UNNORM_LAZY Eigen::MatrixXd inner_square(const DataView& a, int threads) {
   const Centering none{Eigen::VectorXd::Zero(a.cols()), Eigen::VectorXd::Ones(a.cols())};
   return sums_about(a, none, threads).products;
 }

@@ -22,17 +22,17 @@ struct Moments {
   double divisor() const { return static_cast<double>(std::max<Index>(count - 1, 1)); }
 
   /// The standard deviation of each column: exactly 0 for a constant one.
-  Eigen::VectorXd standard_deviations() const {
+  UNNORM_LAZY Eigen::VectorXd standard_deviations() const {
     return (scatter.diagonal() / divisor()).cwiseSqrt().cwiseProduct(unit);
   }
 
   /// The covariance in the data's own units, where it may overflow.
-  Eigen::MatrixXd covariance() const {
+  UNNORM_LAZY Eigen::MatrixXd covariance() const {
     return unit.asDiagonal() * (scatter / divisor()) * unit.asDiagonal();
   }
 
   /// The correlation matrix, with zeros in the row and column of a constant.
-  Eigen::MatrixXd correlation() const {
+  UNNORM_LAZY Eigen::MatrixXd correlation() const {
     const Eigen::VectorXd inverse = scatter.diagonal().unaryExpr(
         [](double square) { return square > 0 ? 1 / std::sqrt(square) : 0; });
     return inverse.asDiagonal() * scatter * inverse.asDiagonal();
@@ -47,7 +47,7 @@ struct Moments {
   }
 
   /// Takes in other rows of the same columns (Chan, Golub and LeVeque, 1979).
-  void merge(const Moments& other) {
+  UNNORM_LAZY void merge(const Moments& other) {
     if (other.count == 0) return;
     if (count == 0) {
       *this = other;
@@ -76,7 +76,7 @@ struct Moments {
 
 /// The sums of (x − shift) / unit. Products are taken in double, since those of floats could not
 /// tell a dependent column from a strongly correlated one.
-inline CrossProducts sums_about(const DataView& x, const Centering& center, int threads) {
+UNNORM_LAZY CrossProducts sums_about(const DataView& x, const Centering& center, int threads) {
   const Eigen::VectorXd scale = center.unit.cwiseInverse();
   const auto load = [&](Index block, Block<double>& out) {
     load_padded_with_zeros(x, block, center.shift, scale, out);
@@ -85,7 +85,7 @@ inline CrossProducts sums_about(const DataView& x, const Centering& center, int 
 }
 
 /// Moves such sums from the shift to the mean, and to units near each column's deviation.
-inline Moments moments_from(CrossProducts total, const Centering& center, const DataView& x) {
+UNNORM_LAZY Moments moments_from(CrossProducts total, const Centering& center, const DataView& x) {
   const Index d = x.cols();
   const auto n = static_cast<double>(x.rows());
   Moments result{
@@ -107,7 +107,7 @@ inline Moments moments_from(CrossProducts total, const Centering& center, const 
 /// The moments of data with at least one row. The mean of a column that is not finite is not
 /// either. One pass does it, if a few rows give a centering that then proves to have been good
 /// enough.
-inline Moments moments(const DataView& x, int threads) {
+UNNORM_LAZY Moments moments(const DataView& x, int threads) {
   if (x.rows() > 4 * kBlockRows) {
     const Centering guess = guessed_centering(x);
     CrossProducts total = sums_about(x, guess, threads);

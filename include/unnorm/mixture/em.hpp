@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "unnorm/core/progress.hpp"
+#include "unnorm/linalg/cross_products.hpp"
 #include "unnorm/noise/gaussian_mixture.hpp"
 
 namespace unnorm::detail {
@@ -31,6 +32,12 @@ struct WeightedRows {
     }
   }
 
+  /// A copy of some rows, of which there must be one at least.
+  UNNORM_LAZY WeightedRows subset(const std::vector<Index>& chosen) const {
+    return {std::ssize(chosen), cols(), [&](Index i, Index j) { return (*this)(chosen[i], j); },
+            [&](Index i) { return weight(chosen[i]); }};
+  }
+
   Index cols() const { return blocks.front().cols(); }
   double operator()(Index row, Index j) const {
     return blocks[row / kBlockRows](row % kBlockRows, j);
@@ -45,6 +52,13 @@ struct EmState {
   Status status = Status::iteration_limit;
   int iterations = 0;
 };
+
+/// The Bayesian information criterion, −2 ln L + parameters · ln n: smaller is better.
+inline double mixture_bic(const EmState& state, double samples) {
+  const Index d = state.mixture.dimension();
+  const Index parameters = state.mixture.size() * ((d + 1) * (d + 2) / 2) - 1;
+  return -2 * state.log_likelihood + static_cast<double>(parameters) * std::log(samples);
+}
 
 /// EM on one set of rows, which must outlive it. A component that loses all its rows is dropped.
 class Em {
@@ -66,9 +80,9 @@ class Em {
   /// The mixture whose k components are the groups of rows with each label.
   UNNORM_LAZY Mixture from_labels(const std::vector<int>& labels, Index k) const {
     // Any member of a group is close enough to its mean to take moments about.
-    std::vector<Eigen::VectorXd> anchors(k, Eigen::VectorXd::Zero(rows_.cols()));
+    std::vector<Eigen::VectorXd> origins(k, Eigen::VectorXd::Zero(rows_.cols()));
     for (Index i = 0; i < rows_.count; ++i) {
-      for (Index j = 0; j < rows_.cols(); ++j) anchors[labels[i]][j] = rows_(i, j);
+      for (Index j = 0; j < rows_.cols(); ++j) origins[labels[i]][j] = rows_(i, j);
     }
     const auto indicators = [&](Index b, Block<double>& shares) {
       shares.setZero(kBlockRows, k);
@@ -77,7 +91,12 @@ class Em {
       }
       return 0.0;
     };
-    return maximize(anchors, indicators).mixture;
+    return maximize(origins, indicators).mixture;
+  }
+
+  /// The one Gaussian that fits all rows.
+  UNNORM_LAZY EmState single() const {
+    return run(from_labels(std::vector<int>(rows_.count), 1), 0, 0);
   }
 
   /// Steps until one gains at most `tolerance` in mean log-likelihood.
@@ -103,9 +122,9 @@ class Em {
 
   /// The next mixture, with the log-likelihood of this one.
   UNNORM_LAZY EmState step(const Mixture& mixture) const {
-    std::vector<Eigen::VectorXd> anchors;
-    for (const auto& component : mixture.components()) anchors.push_back(component.mean());
-    return maximize(anchors, [&](Index b, Block<double>& shares) {
+    std::vector<Eigen::VectorXd> origins;
+    for (const auto& component : mixture.components()) origins.push_back(component.mean());
+    return maximize(origins, [&](Index b, Block<double>& shares) {
       Column<double> log_densities;
       mixture.responsibilities(rows_.blocks[b], shares, log_densities);
       return (log_densities * rows_.weights[b]).sum();
@@ -113,10 +132,10 @@ class Em {
   }
 
   /// The M step. Moments are taken about a point near each mean, so that nothing cancels.
-  UNNORM_LAZY EmState maximize(const std::vector<Eigen::VectorXd>& anchors,
+  UNNORM_LAZY EmState maximize(const std::vector<Eigen::VectorXd>& origins,
                                const Shares& find_shares) const {
     const Index d = rows_.cols();
-    const Index k = std::ssize(anchors);
+    const Index k = std::ssize(origins);
     const Index stride = (d + 1) * (d + 1);
     PerThread<std::pair<Block<double>, Block<double>>> scratch(threads_);
     const auto add_block = [&](Index b, int thread, Totals& totals) {
@@ -124,13 +143,13 @@ class Em {
       totals[k * stride] += find_shares(b, shares);
       terms.resize(Eigen::NoChange, d + 1);
       for (Index c = 0; c < k; ++c) {
-        // The cross products of √r (x − anchor, 1) hold all three moments. Shares too small to
+        // The cross products of √r (x − origin, 1) hold all three moments. Shares too small to
         // change any of them are cut, as their products would be subnormal and slow.
         const auto cut = [](auto r, auto w) { return r > 1e-30 ? r * w : decltype(r){}; };
         simd::transform(&terms(0, d), cut, &shares(0, c), rows_.weights[b].data());
         terms.col(d) = terms.col(d).cwiseSqrt();
         for (Index j = 0; j < d; ++j) {
-          const auto term = [at = anchors[c][j]](auto x, auto root) { return (x - at) * root; };
+          const auto term = [at = origins[c][j]](auto x, auto root) { return (x - at) * root; };
           simd::transform(&terms(0, j), term, &rows_.blocks[b](0, j), &terms(0, d));
         }
         add_upper_products(terms, &totals[c * stride]);
@@ -144,14 +163,14 @@ class Em {
       const double weight = sums[(c + 1) * stride - 1];
       if (!(weight > 1e-14 * rows_.total_weight)) continue;
       weights.push_back(weight);
-      components.push_back(from_moments(anchors[c], &sums[c * stride], weight));
+      components.push_back(from_moments(origins[c], &sums[c * stride], weight));
     }
     return {{Eigen::Map<Eigen::VectorXd>(weights.data(), std::ssize(weights)), components},
             sums[k * stride]};
   }
 
-  GaussianNoise<double> from_moments(Eigen::VectorXd mean, const double* sums,
-                                     double weight) const {
+  UNNORM_LAZY GaussianNoise<double> from_moments(Eigen::VectorXd mean, const double* sums,
+                                                 double weight) const {
     constexpr double kRounding = 1e-12;  // keeps a singular covariance positive, whatever the floor
     const Index d = mean.size();
     const auto moment = [&](Index i, Index j) { return sums[j * (d + 1) + i] / weight; };

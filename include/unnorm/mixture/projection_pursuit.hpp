@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "unnorm/linalg/orthogonalize.hpp"
 #include "unnorm/mixture/em.hpp"
 
 namespace unnorm::detail {
@@ -41,10 +42,8 @@ UNNORM_LAZY Eigen::MatrixXd pursue_directions(const std::vector<Block<double>>& 
   std::vector<Block<double>> y(white.size());
   for (int step = 0;; ++step) {
     for (Index k = 0; k < count; ++k) {
-      for (Index earlier = k < by_kurtosis ? 0 : by_kurtosis; earlier < k; ++earlier) {
-        directions.col(k) -=
-            directions.col(earlier).dot(directions.col(k)) * directions.col(earlier);
-      }
+      const Index first = k < by_kurtosis ? 0 : by_kurtosis;
+      orthogonalize(directions.col(k), directions.middleCols(first, k - first));
       directions.col(k).normalize();
     }
     if (step == kSteps) return directions;

@@ -1,17 +1,24 @@
-// The search for a start of `fit_gaussian_mixture`. From one Gaussian, the component that gains
-// most is split in two, and EM adjusts all of them, until there are enough. Among the cuts tried is
-// one by projection pursuit, which finds clusters that lie side by side in any basis.
+// The search for the size and the start of every Gaussian mixture. From one Gaussian, the component
+// that gains most is split in two, and EM adjusts all of them, until there are enough. This needs
+// no random start, and passes every size on its way.
 #pragma once
 
 #include <algorithm>
 #include <iterator>
-#include <optional>
-#include <vector>
 
-#include "unnorm/mixture/projection_pursuit.hpp"
 #include "unnorm/mixture/splitting.hpp"
 
 namespace unnorm::detail {
+
+/// Options of `search_mixture`.
+struct MixtureSearch {
+  Index most = 1;           ///< The largest number of components.
+  bool by_bic = true;       ///< Whether to give the size of least BIC, or else the largest.
+  double tolerance = 1e-4;  ///< Of EM at each size.
+  int threads = 0;
+  ProgressCallback progress{};
+  CutFinder find_cut = nullptr;  ///< Proposes one more cut of each component.
+};
 
 /// The rows of a component, and the best two Gaussians for them with their gain over one.
 struct PlannedSplit {
@@ -34,61 +41,16 @@ UNNORM_LAZY std::vector<std::vector<Index>> members_of(const Em::Mixture& mixtur
   return members;
 }
 
-/// A copy of some rows, of which there must be one at least.
-UNNORM_LAZY WeightedRows chosen_rows(const WeightedRows& rows, const std::vector<Index>& chosen) {
-  return {std::ssize(chosen), rows.cols(), [&](Index i, Index j) { return rows(chosen[i], j); },
-          [&](Index i) { return rows.weight(chosen[i]); }};
-}
-
-/// Whether most rows belong to components that can be cut, as when k-means has cut across clusters
-/// that lie side by side.
-UNNORM_LAZY bool cuts_across_clusters(const Em& em, const Em::Mixture& mixture) {
-  const auto members = members_of(mixture, em.rows());
-  double cut = 0;
-  double uncut = 0;
-  for (Index k = 0; k < mixture.size() && std::max(cut, uncut) <= 0.5; ++k) {
-    const bool can = !members[k].empty() &&
-                     pursue_cut(chosen_rows(em.rows(), members[k]), mixture.components()[k]);
-    (can ? cut : uncut) += mixture.weights()[k];
-  }
-  return cut > 0.5;
-}
-
-/// The number of directions in which a Gaussian has no variance but what EM adds: the floor, and
-/// a share against rounding.
-UNNORM_LAZY double flat_directions(const GaussianNoise<double>& gaussian,
-                                   const Eigen::VectorXd& floor) {
-  const Eigen::VectorXd added = floor + 1e-12 * gaussian.root().rowwise().squaredNorm();
-  return gaussian.inverse_root().colwise().squaredNorm().dot(
-      added);  // the trace of Σ⁻¹ diag(added)
-}
-
-/// Makes a plan fit these members. One made for nearly the same rows is kept.
-UNNORM_LAZY void update_plan(const Em& parent, const std::vector<Index>& members, bool by_bic,
-                             PlannedSplit& plan) {
+/// Makes a plan fit these members. One made for 95% of the same rows is kept.
+UNNORM_LAZY void update_plan(const Em& em, const std::vector<Index>& members,
+                             const MixtureSearch& search, PlannedSplit& plan) {
   std::vector<Index> moved;
   std::set_symmetric_difference(members.begin(), members.end(), plan.members.begin(),
                                 plan.members.end(), std::back_inserter(moved));
   if (20 * moved.size() < members.size()) return;
   plan = {members};
   if (members.size() < 2) return;
-  const WeightedRows rows = chosen_rows(parent.rows(), members);
-  plan.pair = best_split(rows, parent);
-  const Em em(rows, parent.floor(), 1, parent.isolates_outliers());
-  const Em::Mixture whole = em.from_labels(std::vector<int>(rows.count), 1);
-  const auto cut =
-      pursue_cut(rows, whole.components().front(), plan.pair ? plan.pair->log_likelihood : 0);
-  if (!cut) return;
-  EmState pair = em.run(em.from_labels(*cut, 2), 8, 1e-3);
-  pair.log_likelihood -= em.run(whole, 0, 0).log_likelihood;
-  if (pair.mixture.size() < 2 || has_collapsed(em, pair.mixture)) return;
-  // Rounded values lie on parallel planes, where only the floor bounds the likelihood. BIC would
-  // give each plane a component.
-  const double flat = flat_directions(whole.components().front(), em.floor());
-  for (const GaussianNoise<double>& side : pair.mixture.components()) {
-    if (by_bic && flat_directions(side, em.floor()) > flat + 0.99) return;
-  }
-  if (!plan.pair || pair.log_likelihood > plan.pair->log_likelihood) plan.pair = std::move(pair);
+  plan.pair = best_split(em, em.rows().subset(members), search.find_cut, search.by_bic);
 }
 
 /// The mixture with component k replaced by a pair, whose second member goes last.
@@ -103,18 +65,18 @@ UNNORM_LAZY Em::Mixture with_split(const Em::Mixture& mixture, Index k, const Em
 }
 
 /// Splits until there are enough components, or the BIC has failed to improve twice in a row.
-UNNORM_LAZY EmState search_mixture(const Em& em, const Growth& growth) {
+UNNORM_LAZY EmState search_mixture(const Em& em, const MixtureSearch& search) {
   constexpr int kStepsPerSize = 60;
   constexpr int kPatience = 2;
   const double samples = em.rows().total_weight;
-  EmState latest = em.run(em.from_labels(std::vector<int>(em.rows().count), 1), 0, 0);
+  EmState latest = em.single();
   EmState best = latest;
   std::vector<PlannedSplit> plans;
-  for (int size = 2, misses = 0; size <= growth.most && misses < kPatience; ++size) {
+  for (int size = 2, misses = 0; size <= search.most && misses < kPatience; ++size) {
     const auto members = members_of(latest.mixture, em.rows());
     plans.resize(members.size());
-    parallel_for(std::ssize(plans), em.rows().cols() > 4 ? growth.threads : 1,
-                 [&](Index k, int) { update_plan(em, members[k], growth.by_bic, plans[k]); });
+    parallel_for(std::ssize(plans), em.rows().cols() > 4 ? search.threads : 1,
+                 [&](Index k, int) { update_plan(em, members[k], search, plans[k]); });
     const auto gain = [](const PlannedSplit& plan) {
       return plan.pair ? plan.pair->log_likelihood : -kInfinity<>;
     };
@@ -124,13 +86,13 @@ UNNORM_LAZY EmState search_mixture(const Em& em, const Growth& growth) {
     const PlannedSplit plan = std::exchange(*chosen, {});
     if (!plan.pair) break;
     latest = em.run(with_split(latest.mixture, chosen - plans.begin(), plan.pair->mixture),
-                    kStepsPerSize, growth.tolerance);
+                    kStepsPerSize, search.tolerance);
     const bool better =
-        !growth.by_bic || (!has_collapsed(em, latest.mixture) &&
+        !search.by_bic || (!has_collapsed(em, latest.mixture) &&
                            mixture_bic(latest, samples) < mixture_bic(best, samples));
     misses = better ? 0 : misses + 1;
     if (better) best = latest;
-    if (growth.progress && !growth.progress({"splitting", size, -best.log_likelihood / samples})) {
+    if (search.progress && !search.progress({"splitting", size, -best.log_likelihood / samples})) {
       best.status = Status::cancelled;
       break;
     }

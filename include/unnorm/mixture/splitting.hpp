@@ -1,22 +1,19 @@
-// Grows a Gaussian mixture by splitting one component at a time, which needs no random start and
-// passes every size on its way.
+// The best split of one Gaussian into two.
 #pragma once
 
 #include <cmath>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "unnorm/mixture/em.hpp"
 
 namespace unnorm::detail {
 
-/// The Bayesian information criterion, −2 ln L + parameters · ln n: smaller is better.
-inline double mixture_bic(const EmState& state, double samples) {
-  const Index d = state.mixture.dimension();
-  const Index parameters = state.mixture.size() * ((d + 1) * (d + 2) / 2) - 1;
-  return -2 * state.log_likelihood + static_cast<double>(parameters) * std::log(samples);
-}
+/// Proposes labels 0 and 1 for rows with the moments of `whole`, if they promise to gain more
+/// log-likelihood than `rival`.
+using CutFinder = std::optional<std::vector<int>> (*)(const WeightedRows& rows,
+                                                      const GaussianNoise<double>& whole,
+                                                      double rival);
 
 /// Whether a point is some ten deviations beyond the samples of a Gaussian.
 UNNORM_LAZY bool is_remote(const Eigen::VectorXd& point, const GaussianNoise<double>& from) {
@@ -93,92 +90,38 @@ UNNORM_LAZY std::vector<std::vector<int>> trial_cuts(const WeightedRows& rows,
   return cuts;
 }
 
-/// The best two Gaussians for some rows, with their gain in log-likelihood over one.
-UNNORM_LAZY std::optional<EmState> best_split(const WeightedRows& rows, const Em& parent) {
+/// The number of directions in which a Gaussian has no variance but what EM adds: the floor, and
+/// a share against rounding. It is the trace of Σ⁻¹ diag(added).
+UNNORM_LAZY double flat_directions(const GaussianNoise<double>& gaussian,
+                                   const Eigen::VectorXd& floor) {
+  const Eigen::VectorXd added = floor + 1e-12 * gaussian.root().rowwise().squaredNorm();
+  return gaussian.inverse_root().colwise().squaredNorm().dot(added);
+}
+
+/// The best two Gaussians for some rows, with their gain in log-likelihood over one. Each of the
+/// `trial_cuts`, and that of `find_cut` if it is given, starts a short run of EM.
+UNNORM_LAZY std::optional<EmState> best_split(const Em& parent, const WeightedRows& rows,
+                                              CutFinder find_cut, bool by_bic) {
   const Em em(rows, parent.floor(), 1, parent.isolates_outliers());
-  const EmState whole = em.run(em.from_labels(std::vector<int>(rows.count), 1), 0, 0);
+  const EmState whole = em.single();
+  const GaussianNoise<double>& gaussian = whole.mixture.components().front();
   std::optional<EmState> best;
-  for (const std::vector<int>& cut : trial_cuts(rows, whole.mixture.components().front())) {
-    EmState pair = em.run(em.from_labels(cut, 2), 8, 1e-3);
+  const auto consider = [&](const std::vector<int>& cut, bool may_flatten) {
+    EmState pair = em.run(em.from_labels(cut, 2), 8, 1e-3);  // enough to rank the cuts
     pair.log_likelihood -= whole.log_likelihood;
-    if (pair.mixture.size() < 2 || has_collapsed(em, pair.mixture)) continue;
+    if (pair.mixture.size() < 2 || has_collapsed(em, pair.mixture)) return;
+    for (const GaussianNoise<double>& side : pair.mixture.components()) {
+      if (may_flatten) break;
+      if (flat_directions(side, em.floor()) > flat_directions(gaussian, em.floor()) + 0.99) return;
+    }
     if (!best || pair.log_likelihood > best->log_likelihood) best = std::move(pair);
-  }
-  return best;
-}
-
-/// The mixture with the component split that gains most by it, if any can be split.
-UNNORM_LAZY std::optional<Em::Mixture> split_one(const Em& em, const Em::Mixture& mixture,
-                                                 int threads) {
-  const WeightedRows& rows = em.rows();
-  std::vector<std::vector<Index>> members(mixture.size());
-  Block<double> shares;
-  Column<double> unused;
-  for (Index i = 0; i < rows.count; ++i) {
-    if (i % kBlockRows == 0) mixture.responsibilities(rows.blocks[i / kBlockRows], shares, unused);
-    Index label = 0;
-    for (Index k = 1; k < mixture.size(); ++k) {
-      if (shares(i % kBlockRows, k) > shares(i % kBlockRows, label)) label = k;
-    }
-    members[label].push_back(i);
-  }
-  std::vector<std::optional<EmState>> splits(mixture.size());
-  parallel_for(mixture.size(), rows.cols() > 4 ? threads : 1, [&](Index k, int) {
-    const std::vector<Index>& own = members[k];
-    if (own.size() < 2) return;
-    const auto entry = [&](Index i, Index j) { return rows(own[i], j); };
-    const auto weight = [&](Index i) { return rows.weight(own[i]); };
-    splits[k] = best_split(WeightedRows(std::ssize(own), rows.cols(), entry, weight), em);
-  });
-  const EmState* best = nullptr;
-  Index chosen = 0;
-  for (Index k = 0; k < mixture.size(); ++k) {
-    const std::optional<EmState>& split = splits[k];
-    if (!split || (best != nullptr && split->log_likelihood <= best->log_likelihood)) continue;
-    best = &*split;
-    chosen = k;
-  }
-  if (best == nullptr) return std::nullopt;
-  std::vector<GaussianNoise<double>> components = mixture.components();
-  components[chosen] = best->mixture.components()[0];
-  components.push_back(best->mixture.components()[1]);
-  Eigen::VectorXd weights(mixture.size() + 1);
-  std::copy(mixture.weights().begin(), mixture.weights().end(), weights.begin());
-  weights[mixture.size()] = weights[chosen] * best->mixture.weights()[1];
-  weights[chosen] *= best->mixture.weights()[0];
-  return Em::Mixture(weights, std::move(components));
-}
-
-/// How far `grow_mixture` goes.
-struct Growth {
-  Index most = 1;           ///< The largest number of components.
-  bool by_bic = true;       ///< Whether to give the size of least BIC, or else the largest.
-  double tolerance = 1e-4;  ///< Of EM at each size.
-  int threads = 0;
-  ProgressCallback progress{};
-};
-
-/// Splits until there are enough components, or the BIC has failed to improve twice in a row.
-UNNORM_LAZY EmState grow_mixture(const Em& em, const Growth& growth) {
-  constexpr int kPatience = 2;
-  constexpr int kStepsPerSize = 60;
-  const double samples = em.rows().total_weight;
-  EmState latest = em.run(em.from_labels(std::vector<int>(em.rows().count), 1), 0, 0);
-  EmState best = latest;
-  for (int size = 2, misses = 0; size <= growth.most && misses < kPatience; ++size) {
-    std::optional<Em::Mixture> larger = split_one(em, latest.mixture, growth.threads);
-    if (!larger) break;
-    latest = em.run(std::move(*larger), kStepsPerSize, growth.tolerance);
-    const bool better =
-        !growth.by_bic || (!has_collapsed(em, latest.mixture) &&
-                           mixture_bic(latest, samples) < mixture_bic(best, samples));
-    misses = better ? 0 : misses + 1;
-    if (better) best = latest;
-    if (growth.progress && !growth.progress({"splitting", size, -best.log_likelihood / samples})) {
-      best.status = Status::cancelled;
-      break;
-    }
-  }
+  };
+  for (const std::vector<int>& cut : trial_cuts(rows, gaussian)) consider(cut, true);
+  if (find_cut == nullptr) return best;
+  // Rounded values lie on parallel planes, which a search over directions finds. Only the floor
+  // bounds the likelihood there, so BIC would give each plane a component.
+  if (const auto cut = find_cut(rows, gaussian, best ? best->log_likelihood : 0))
+    consider(*cut, !by_bic);
   return best;
 }
 

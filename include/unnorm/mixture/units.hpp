@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "unnorm/linalg/moments.hpp"
 #include "unnorm/mixture/em.hpp"
+#include "unnorm/stats/column_profile.hpp"
 
 namespace unnorm::detail {
 
@@ -18,21 +20,15 @@ struct MixtureUnits {
   UNNORM_LAZY MixtureUnits(const DataView& x, const std::vector<Index>& present,
                            const std::vector<Index>& sampled)
       : shift(x.cols()), scale(x.cols()), squared_spread(x.cols()), reach(x.cols()) {
-    std::vector<double> values;
     for (Index j = 0; j < x.cols(); ++j) {
+      ColumnProfile profile(x.middle_cols(j, 1).gather<double>(sampled), 0);
       // A rare value may be missing from the sample, and then all rows are needed.
-      for (const std::vector<Index>* rows : {&sampled, &present}) {
-        values.clear();
-        for (const Index i : *rows) values.push_back(x(i, j));
-        std::sort(values.begin(), values.end());
-        if (values.front() < values.back()) break;
-      }
-      shift[j] = values[values.size() / 2];
-      const std::size_t tail = values.size() / 20;
-      const double bulk = values[values.size() - 1 - tail] - values[tail];
+      if (profile.range() == 0) profile = {x.middle_cols(j, 1).gather<double>(present), 0};
+      shift[j] = profile.median();
+      const double bulk = profile.range(0.05);
       // The second bound keeps the squares of outliers finite in these units.
-      reach[j] =
-          bulk > 0 ? std::max(4 * bulk, 1e-100 * (values.back() - values.front())) : kInfinity<>;
+      reach[j] = bulk > 0 ? std::max(4 * bulk, 1e-100 * profile.range()) : kInfinity<>;
+      std::vector<double> values = profile.sorted();
       for (double& value : values)
         value = std::clamp(value, shift[j] - reach[j], shift[j] + reach[j]);
       const Eigen::Map<const Eigen::VectorXd> column(values.data(), std::ssize(values));

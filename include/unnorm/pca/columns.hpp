@@ -9,6 +9,22 @@
 
 namespace unnorm::detail {
 
+/// The most rows of a covariance or Gram matrix, which then takes 3.2 GB.
+inline constexpr Index kMaxSquareSize = 20'000;
+
+/// How many components with variance the options ask for. `ratios` are the leading shares of the
+/// variance, falling.
+inline Index wanted_components(const PcaOptions& options, const Eigen::VectorXd& ratios,
+                               Index rank) {
+  if (options.components > 0) return std::min(options.components, rank);
+  if (options.variance_share == 0 || options.variance_share == 1) return rank;
+  constexpr double kRounding = 1e-12;  // 0.8 is reached by a ratio of 0.8, however that was rounded
+  const double enough = options.variance_share * (1 - kRounding);
+  Index count = 0;
+  for (double held = 0; count < rank && held < enough; ++count) held += ratios[count];
+  return count;
+}
+
 /// Routes work on (x − mean) · weights, whose largest standard deviation is 1.
 struct PcaColumns {
   UNNORM_LAZY PcaColumns(Index row_count, Eigen::VectorXd means,

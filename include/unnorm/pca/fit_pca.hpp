@@ -1,91 +1,56 @@
-// Principal component analysis of a matrix, by the route that suits its shape.
+// Principal component analysis: the result, and the entry points for a matrix and for batches.
 #pragma once
 
-#include "unnorm/pca/assemble.hpp"
-#include "unnorm/pca/covariance_route.hpp"
-#include "unnorm/pca/gram_route.hpp"
-#include "unnorm/pca/iteration_route.hpp"
-#include "unnorm/pca/refinement.hpp"
+#include <memory>
+
+#include "unnorm/core/data_view.hpp"
+#include "unnorm/pca/options.hpp"
 
 namespace unnorm {
+
+/// k principal components of data with d columns. Variances have the divisor n − 1.
+template <Real Scalar>
+struct Pca {
+  /// k × d, an orthonormal row each, by falling variance. Each row's largest entry is positive; of
+  /// entries equal to six digits, the first. Rows beyond the rank only complete the basis.
+  Matrix<Scalar> components{};
+  /// The variance along each component: exactly 0 beyond the rank.
+  Vector<Scalar> variances{};
+  /// The mean of each column.
+  Vector<Scalar> mean{};
+  /// The numerical rank of the centred data, whatever the units of its columns.
+  Index rank = 0;
+  /// False if the iteration did not see the whole spectrum. `rank` is then an upper bound.
+  bool rank_is_exact = true;
+  /// Each variance as a share of that of all d directions; 0 for constant data.
+  Vector<Scalar> variance_ratios{};
+  /// What each centred column is divided by: 1, unless the options said to standardize.
+  Vector<Scalar> scale{};
+  /// Whether scores are divided by their standard deviations. Those beyond the rank are then 0.
+  bool whiten = false;
+  /// The route that gave the result.
+  PcaRoute route = PcaRoute::covariance;
+  /// Why the iteration stopped. The other routes always converge.
+  Status status = Status::converged;
+  /// The steps of the iteration.
+  int iterations = 0;
+  /// The threads of the functions below; 0 means all that OpenMP offers.
+  int threads = 0;
+
+  /// The scores of each row of `x`: n × k.
+  Matrix<Scalar> transform(const DataView& x) const;
+  /// The points in the space of the data that have these n × k scores.
+  Matrix<Scalar> inverse_transform(const DataView& z) const;
+  /// ‖x − inverse_transform(transform(x))‖² for each row, in the units of the data.
+  Vector<Scalar> reconstruction_error(const DataView& x) const;
+};
+
 namespace detail {
 
-/// Whether a typical iteration is quicker than forming the square and reducing it.
-inline bool iteration_pays(Index rows, Index columns, Index components) {
-  constexpr double kTypicalSteps = 12;
-  constexpr double kReduction = 12;  // its time for each size³, in operations of a product
-  const Index size = std::min(rows, columns);
-  const Index width = iteration_width(components);
-  if (components == 0 || size < 24 * width) return false;
-  const double aspect = static_cast<double>(size) / static_cast<double>(std::max(rows, columns));
-  return size > kMaxSquareSize ||
-         steps_to_form_square(size, width) * (1 + kReduction * aspect) > kTypicalSteps;
-}
-
-inline void check_square_size(const Check& check, PcaRoute route, Index size) {
-  if (size <= kMaxSquareSize) return;
-  check.refuse("the ", route, " route needs a square matrix of ", size, " rows, but the limit is ",
-               kMaxSquareSize, "; set options.components to a few, with PcaRoute::automatic");
-}
-
-UNNORM_LAZY Moments checked_moments(const Check& check, std::string_view argument,
-                                    const DataView& x, int threads) {
-  Moments found = moments(x, threads);
-  check_centering(check, argument, x, {found.mean, found.unit}, threads);
-  return found;
-}
-
-/// Given the rows as well, it reads them again if that gains digits.
-template <Real Scalar>
-Pca<Scalar> pca_of_moments(const Check& check, const Moments& moments, const PcaOptions& options,
-                           const DataView* x = nullptr) {
-  const PcaColumns columns(moments.count, moments.mean, moments.standard_deviations(),
-                           moments.epsilon, options.standardize);
-  Spectrum found = columns.max_rank > 0 ? covariance_route(moments, columns, options) : Spectrum{};
-  const Index count = found.wanted(options, columns);
-  if (x != nullptr && !survive_rounding(found.axes, count, columns)) {
-    if (found.axes.deviations.size() < found.rank) {
-      found = covariance_route(moments, columns, {.threads = options.threads});
-    }
-    found.axes = refined_axes(CentredData(*x, columns, false, options.threads),
-                              std::move(found.axes), count, options.threads);
-  }
-  return assemble_pca<Scalar>(check, std::move(found), columns, options);
-}
+struct Moments;
 
 template <Real Scalar>
-Pca<Scalar> pca_of_data(const DataView& x, const PcaOptions& options) {
-  const Check check("fit_pca");
-  check.not_empty("X", x);
-  check_pca_options(check, options, x.rows(), x.cols());
-  const int threads = options.threads;
-  const bool automatic = options.route == PcaRoute::automatic;
-  const bool iterate = automatic ? iteration_pays(x.rows(), x.cols(), options.components)
-                                 : options.route == PcaRoute::iteration;
-  // The iteration falls back on the route for the shape.
-  const bool gram = automatic || iterate ? x.cols() > x.rows() : options.route == PcaRoute::gram;
-  const Index size = gram ? x.rows() : x.cols();
-  if (!iterate) check_square_size(check, gram ? PcaRoute::gram : PcaRoute::covariance, size);
-
-  if (iterate || gram) {
-    const Centering center = centering(x, threads);
-    check_centering(check, "X", x, center, threads);
-    const PcaColumns columns(x.rows(), center.shift, standard_deviations(x, center, threads),
-                             x.epsilon(), options.standardize);
-    std::optional<Spectrum> found;
-    if (columns.max_rank == 0)
-      found = Spectrum{.route = iterate ? PcaRoute::iteration : PcaRoute::gram};
-    if (!found && iterate) found = iteration_route(x, columns, options);
-    if (!found && size > kMaxSquareSize) {
-      check.fail(Cause::precision_lost, "the variance of component ", options.components - 1,
-                 " is too far below that of ",
-                 "the first to resolve; ask for fewer components, or set options.standardize");
-    }
-    if (!found && gram) found = gram_route(x, columns, options);
-    if (found) return assemble_pca<Scalar>(check, std::move(*found), columns, options);
-  }
-  return pca_of_moments<Scalar>(check, checked_moments(check, "X", x, threads), options, &x);
-}
+Pca<Scalar> fit_pca(const DataView& x, const PcaOptions& options);
 
 }  // namespace detail
 
@@ -93,8 +58,42 @@ Pca<Scalar> pca_of_data(const DataView& x, const PcaOptions& options) {
 /// without a copy, and all sums are taken in double.
 template <class Derived>
 auto fit_pca(const Eigen::DenseBase<Derived>& x, const PcaOptions& options = {}) {
-  const DataView view(x);
-  return detail::pca_of_data<std::remove_const_t<typename Derived::Scalar>>(view, options);
+  return detail::fit_pca<std::remove_const_t<typename Derived::Scalar>>(x, options);
 }
 
+/// Gathers the mean and covariance of batches of rows, in memory d² whatever their number. The
+/// result is that of `fit_pca` on all rows at once, to rounding.
+class PcaAccumulator {
+ public:
+  /// Takes in more rows, of float or double. A batch that is refused changes nothing.
+  UNNORM_LAZY void add(const DataView& batch, int threads = 0);
+  /// Takes in all rows of another accumulator, such as that of another thread or file.
+  UNNORM_LAZY void merge(const PcaAccumulator& other);
+
+  /// The number of rows so far.
+  Index rows() const { return rows_; }
+  /// Their number of columns; 0 before the first batch.
+  Index cols() const { return mean_.size(); }
+  /// Their mean.
+  const Eigen::VectorXd& mean() const { return mean_; }
+  /// Their covariance, with the divisor n − 1; zeros for a single row.
+  UNNORM_LAZY Eigen::MatrixXd covariance() const;
+
+  /// The components of the rows so far, by the covariance route. More rows may follow.
+  template <Real Scalar = double>
+  Pca<Scalar> fit(const PcaOptions& options = {}) const;
+
+ private:
+  UNNORM_LAZY void include(const detail::Moments& more);
+
+  Index rows_ = 0;
+  Eigen::VectorXd mean_;
+  std::shared_ptr<const detail::Moments> moments_;  // copies share it, so it is never changed
+};
+
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/pca/fit_pca_impl.hpp"
+#include "unnorm/pca/transform_impl.hpp"
+#endif

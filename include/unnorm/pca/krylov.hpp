@@ -4,6 +4,7 @@
 #pragma once
 
 #include "unnorm/linalg/dense_products.hpp"
+#include "unnorm/linalg/orthogonalize.hpp"
 #include "unnorm/linalg/symmetric_eigen.hpp"
 
 namespace unnorm::detail {
@@ -36,8 +37,7 @@ class KrylovSpace {
       Index kept = 0;
       for (Index j = 0; j < directions.cols() && used_ + kept < basis_.cols(); ++j) {
         auto column = directions.col(j);
-        for (Index i = 0; i < kept; ++i)
-          column -= directions.col(i).dot(column) * directions.col(i);
+        orthogonalize(column, directions.leftCols(kept));
         const double length = column.norm();
         if (length > least_kept * lengths[j]) directions.col(kept++) = column / length;
       }

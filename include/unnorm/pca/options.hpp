@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <ostream>
 
-#include "unnorm/core/checks.hpp"
 #include "unnorm/core/progress.hpp"
+#include "unnorm/core/types.hpp"
 
 namespace unnorm {
 
@@ -48,44 +48,4 @@ struct PcaOptions {
   ProgressCallback progress{};
 };
 
-namespace detail {
-
-/// The most rows of a covariance or Gram matrix, which then takes 3.2 GB.
-inline constexpr Index kMaxSquareSize = 20'000;
-
-inline void check_pca_options(const Check& check, const PcaOptions& options, Index rows,
-                              Index columns) {
-  if (rows < 2) {
-    check.refuse("the data has ", rows, rows == 1 ? " row" : " rows",
-                 ", but a variance needs at least 2 (rows are samples)");
-  }
-  check.threads(options.threads);
-  check.that(options.components >= 0 && options.components <= std::min(rows, columns),
-             "options.components", options.components, "between 0 and ", std::min(rows, columns),
-             " for data of ", rows, " rows and ", columns, " columns");
-  const double share = options.variance_share;
-  check.that(is_finite(share) && share >= 0 && share <= 1, "options.variance_share", share,
-             "between 0 and 1");
-  check.that(share == 0 || options.components == 0, "options.variance_share", share,
-             "0 when options.components is given");
-  check.that(options.route != PcaRoute::iteration || options.components > 0, "options.components",
-             options.components, "positive for PcaRoute::iteration");
-  check.positive("options.max_iterations", options.max_iterations);
-  check.non_negative("options.tolerance", options.tolerance);
-}
-
-/// How many components with variance the options ask for. `ratios` are the leading shares of the
-/// variance, falling.
-inline Index wanted_components(const PcaOptions& options, const Eigen::VectorXd& ratios,
-                               Index rank) {
-  if (options.components > 0) return std::min(options.components, rank);
-  if (options.variance_share == 0 || options.variance_share == 1) return rank;
-  constexpr double kRounding = 1e-12;  // 0.8 is reached by a ratio of 0.8, however that was rounded
-  const double enough = options.variance_share * (1 - kRounding);
-  Index count = 0;
-  for (double held = 0; count < rank && held < enough; ++count) held += ratios[count];
-  return count;
-}
-
-}  // namespace detail
 }  // namespace unnorm

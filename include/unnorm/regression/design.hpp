@@ -60,7 +60,9 @@ class Design {
   UNNORM_LAZY std::vector<Index> independent_columns() const {
     // Shrinking a row changes no dependence, and stops one huge row from looking like one.
     const Eigen::MatrixXd square = weighted_square([](Index, const Block<double>& block) {
-      return Column<double>(8 / row_sizes(block).max(8));
+      Column<double> sizes = Column<double>::Constant(8);
+      for (Index j = 0; j < block.cols(); ++j) sizes = sizes.max(block.col(j).array().abs());
+      return Column<double>(8 / sizes);
     });
     // The margin leaves room for the Hessian, which weights the rows less evenly.
     const Index d = x_.cols();
@@ -77,12 +79,9 @@ class Design {
 
   /// The weights, with 0 for each such row.
   UNNORM_LAZY Eigen::VectorXd without_far_rows(Eigen::VectorXd weights) const {
-    Block<double> block;
-    for (Index number = 0; number < x_.blocks(); ++number) {
-      load(number, block);
-      const Column<double> sizes = row_sizes(block);
-      for (Index i = 0; i < rows_in_block(x_.rows(), number); ++i) {
-        if (sizes[i] > kFar) weights[number * kBlockRows + i] = 0;
+    for (Index j = 0; j < x_.cols(); ++j) {
+      for (Index i = 0; i < x_.rows(); ++i) {
+        if (std::abs(x_(i, j) - shift_[j]) * scale_[j] > kFar) weights[i] = 0;
       }
     }
     return weights;
@@ -108,12 +107,6 @@ class Design {
 
  private:
   static constexpr double kFar = 1e5;
-
-  UNNORM_LAZY static Column<double> row_sizes(const Block<double>& block) {
-    Column<double> sizes = Column<double>::Zero();
-    for (Index j = 0; j < block.cols(); ++j) sizes = sizes.max(block.col(j).array().abs());
-    return sizes;
-  }
 
   DataView x_;
   int threads_;

@@ -1,50 +1,56 @@
-// Logistic regression of two classes.
+// Logistic regression of two classes: the options, the result and the entry point.
 #pragma once
 
 #include <vector>
 
-#include "unnorm/regression/logistic_fit.hpp"
-#include "unnorm/regression/logistic_search.hpp"
+#include "unnorm/core/data_view.hpp"
+#include "unnorm/optimize/summary.hpp"
 
 namespace unnorm {
+
+/// Options of `fit_logistic`.
+struct LogisticOptions {
+  /// λ in the loss Σ wᵢ lossᵢ + ½ λ ‖weights‖², which is 1 / C in scikit-learn. The intercept is
+  /// free.
+  double l2_penalty = 0;
+  /// wᵢ for each row; empty means 1. Zero is absence, and a whole number is repetition.
+  Eigen::VectorXd sample_weights{};
+  /// 0 means all that OpenMP offers. The result does not depend on it.
+  int threads = 0;
+  /// The most steps to take.
+  int max_iterations = 1000;
+  /// The search ends when the gain that is left, ½ gᵀH⁻¹g, is at most this share of the loss.
+  double tolerance = 1e-12;
+  /// Called after each step; returning false cancels.
+  ProgressCallback progress{};
+};
+
+/// The model P(y = 1 | x) = 1 / (1 + exp(−intercept − weights · x)).
+struct LogisticFit {
+  /// The log-odds at x = 0.
+  double intercept = 0;
+  /// The change in the log-odds for a unit of each column.
+  Eigen::VectorXd weights{};
+  /// How the search went. Its loss is divided by Σ wᵢ, and includes the penalty.
+  Summary summary{};
+  /// The columns that add nothing, whose weights are 0: constant ones and, without a penalty,
+  /// linear combinations of the others.
+  std::vector<Index> redundant_columns{};
+  /// The threads of the functions below; 0 means all that OpenMP offers.
+  int threads = 0;
+
+  /// ln(P(y = 1) / P(y = 0)) for each row.
+  UNNORM_LAZY Eigen::VectorXd log_odds(const DataView& x) const;
+  /// P(y = 1) for each row.
+  UNNORM_LAZY Eigen::VectorXd probabilities(const DataView& x) const;
+  /// The more probable label of each row; 0 at even odds.
+  UNNORM_LAZY Eigen::VectorXi predict(const DataView& x) const;
+};
+
 namespace detail {
 
-/// Without a penalty the whole Hessian is needed, to tell whether there is an optimum.
-inline constexpr Index kMaxUnpenalizedColumns = 10'000;
-
-UNNORM_LAZY LogisticFit check_and_fit_logistic(const DataView& x, const DataView& y,
-                                               const LogisticOptions& options) {
-  const Check check("fit_logistic");
-  check.non_negative("options.l2_penalty", options.l2_penalty);
-  check.non_negative("options.max_iterations", options.max_iterations);
-  check.non_negative("options.tolerance", options.tolerance);
-  check.that(options.l2_penalty > 0 || x.cols() <= kMaxUnpenalizedColumns, "options.l2_penalty", 0,
-             "positive for more than ", kMaxUnpenalizedColumns, " columns");
-  check.data("X", x, options.threads);
-  const Eigen::VectorXd labels = as_vector(check, "y", y);
-  check.size("y", labels.size(), x.rows());
-  for (Index i = 0; i < x.rows(); ++i) {
-    if (is_finite(labels[i]) && labels[i] * (1 - labels[i]) == 0) continue;
-    check.refuse("y is ", labels[i], " at row ", i, ", but must be 0 or 1");
-  }
-  const Eigen::VectorXd& weights = options.sample_weights;
-  check.weights("options.sample_weights", weights, x.rows());
-  if (weights.size() == 0) {
-    return fit_weighted_rows(check, x, labels, Eigen::VectorXd::Ones(x.rows()), options);
-  }
-  if (weights.minCoeff() > 0) return fit_weighted_rows(check, x, labels, weights, options);
-
-  // Rows without weight must have no say in the rank or in separation either.
-  std::vector<Index> present;
-  for (Index i = 0; i < x.rows(); ++i) {
-    if (weights[i] > 0) present.push_back(i);
-  }
-  return x.visit([&]<class Scalar>(Strided<const Scalar>) {
-    return fit_weighted_rows(check, x.gather<Scalar>(present),
-                             DataView(labels).gather<double>(present),
-                             DataView(weights).gather<double>(present), options);
-  });
-}
+UNNORM_LAZY LogisticFit fit_logistic(const DataView& x, const DataView& y,
+                                     const LogisticOptions& options);
 
 }  // namespace detail
 
@@ -53,7 +59,11 @@ UNNORM_LAZY LogisticFit check_and_fit_logistic(const DataView& x, const DataView
 template <class Labels>
 LogisticFit fit_logistic(const DataView& x, const Eigen::DenseBase<Labels>& y,
                          const LogisticOptions& options = {}) {
-  return detail::check_and_fit_logistic(x, y.derived().template cast<double>(), options);
+  return detail::fit_logistic(x, y.derived().template cast<double>(), options);
 }
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/regression/fit_logistic_impl.hpp"
+#endif

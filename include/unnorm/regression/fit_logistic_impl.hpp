@@ -1,14 +1,18 @@
-// The search for the optimum of logistic regression.
+// Logistic regression. The columns are centred and scaled by medians, and dependent ones are left
+// out. L-BFGS, preconditioned by the Hessian, finds the optimum. Newton steps then refine it, and
+// prove that it is finite.
 #pragma once
 
-#include <functional>
 #include <optional>
-#include <vector>
 
-#include "unnorm/regression/logistic_fit.hpp"
+#include "unnorm/core/map_blocks.hpp"
+#include "unnorm/linalg/dense_products.hpp"
+#include "unnorm/regression/fit_logistic.hpp"
 #include "unnorm/regression/separation.hpp"
+#include "unnorm/stats/resample.hpp"
 
-namespace unnorm::detail {
+namespace unnorm {
+namespace detail {
 
 /// With a penalty and many columns, only the Hessian's diagonal is worth its cost.
 inline bool uses_whole_hessian(Index columns, const LogisticOptions& options) {
@@ -92,16 +96,14 @@ UNNORM_LAZY LogisticFit fit_weighted_rows(const Check& check, const DataView& x,
   Minimum minimum = minimize_logistic(objective, start, options, [&] {
     if (!penalized) fail_for_separation(check, "a hyperplane separates the classes completely");
   });
-  Status& status = minimum.summary.status;
-  if (uses_whole_hessian(d, options) &&
-      (status == Status::converged || status == Status::stalled)) {
+  if (uses_whole_hessian(d, options) && minimum.summary.finished()) {
     const bool proved = finish_by_newton(objective, std::ssize(independent), minimum);
     if (!proved && !penalized) {
       fail_for_separation(
           check,
           "a hyperplane separates the classes, but for rows that lie on it to within rounding");
     }
-    status = proved ? Status::converged : Status::stalled;
+    minimum.summary.status = proved ? Status::converged : Status::stalled;
   }
 
   LogisticFit fit{.weights = minimum.x.head(d).cwiseProduct(design.scale()),
@@ -116,4 +118,71 @@ UNNORM_LAZY LogisticFit fit_weighted_rows(const Check& check, const DataView& x,
   return fit;
 }
 
-}  // namespace unnorm::detail
+/// Without a penalty the whole Hessian is needed, to tell whether there is an optimum.
+inline constexpr Index kMaxUnpenalizedColumns = 10'000;
+
+template <class>
+LogisticFit fit_logistic(const DataView& x, const DataView& y, const LogisticOptions& options) {
+  const Check check("fit_logistic");
+  check.non_negative("options.l2_penalty", options.l2_penalty);
+  check.non_negative("options.max_iterations", options.max_iterations);
+  check.non_negative("options.tolerance", options.tolerance);
+  check.that(options.l2_penalty > 0 || x.cols() <= kMaxUnpenalizedColumns, "options.l2_penalty", 0,
+             "positive for more than ", kMaxUnpenalizedColumns, " columns");
+  check.data("X", x, options.threads);
+  const Eigen::VectorXd labels = as_vector(check, "y", y);
+  check.size("y", labels.size(), x.rows());
+  for (Index i = 0; i < x.rows(); ++i) {
+    if (is_finite(labels[i]) && labels[i] * (1 - labels[i]) == 0) continue;
+    check.refuse("y is ", labels[i], " at row ", i, ", but must be 0 or 1");
+  }
+  const Eigen::VectorXd& weights = options.sample_weights;
+  check.weights("options.sample_weights", weights, x.rows());
+  if (weights.size() == 0) {
+    return fit_weighted_rows(check, x, labels, Eigen::VectorXd::Ones(x.rows()), options);
+  }
+  if (weights.minCoeff() > 0) return fit_weighted_rows(check, x, labels, weights, options);
+
+  // Rows without weight must have no say in the rank or in separation either.
+  const std::vector<Index> present = present_rows(weights, x.rows());
+  return x.visit([&]<class Scalar>(Strided<const Scalar>) {
+    return fit_weighted_rows(check, x.gather<Scalar>(present),
+                             DataView(labels).gather<double>(present),
+                             DataView(weights).gather<double>(present), options);
+  });
+}
+
+/// intercept + weights · x for each row, checked in the name of `caller`.
+UNNORM_LAZY Eigen::VectorXd logits(std::string_view caller, const LogisticFit& fit,
+                                   const DataView& x) {
+  const Check check(caller);
+  check.data_with_columns("X", x, fit.weights.size(), fit.threads);
+  Eigen::VectorXd result = product(x, fit.weights, fit.threads);
+  result.array() += fit.intercept;
+  check_in_range(check, "X", result);
+  return result;
+}
+
+}  // namespace detail
+
+template <class>
+Eigen::VectorXd LogisticFit::log_odds(const DataView& x) const {
+  return detail::logits("LogisticFit::log_odds", *this, x);
+}
+
+template <class>
+Eigen::VectorXd LogisticFit::probabilities(const DataView& x) const {
+  const Eigen::VectorXd logits = detail::logits("LogisticFit::probabilities", *this, x);
+  return detail::map_blocks<Eigen::VectorXd, double>(logits, 1, 1, [](Block<double>& block) {
+    const auto sigmoid = [](auto z) { return simd::sigmoid(z, simd::exp_minus_abs(z)); };
+    simd::transform(block.data(), sigmoid, block.data());
+    return block.col(0);
+  });
+}
+
+template <class>
+Eigen::VectorXi LogisticFit::predict(const DataView& x) const {
+  return (detail::logits("LogisticFit::predict", *this, x).array() > 0).template cast<int>();
+}
+
+}  // namespace unnorm

@@ -1,0 +1,165 @@
+// k-means. Greedy k-means++ picks the first centres, and Lloyd's iteration takes them to a local
+// optimum. Rounds of splitting and merging clusters (breathing.hpp) then look for a better one.
+#pragma once
+
+#include "unnorm/cluster/breathing.hpp"
+#include "unnorm/cluster/fit_kmeans.hpp"
+#include "unnorm/core/map_blocks.hpp"
+#include "unnorm/linalg/projection.hpp"
+
+namespace unnorm {
+namespace detail {
+
+/// The nearest centre of a row so far out that its distances could round to one number. Centre a is
+/// nearer than b if (a − b) · (x − (a + b)/2) > 0, in which the length of x cancels exactly.
+UNNORM_LAZY int nearest_to_remote(const DataView& x, Index row, double length,
+                                  const Eigen::MatrixXd& centers) {
+  int best = 0;
+  for (int c = 1; c < centers.rows(); ++c) {
+    double lead = 0;
+    for (Index j = 0; j < x.cols(); ++j) {
+      const double a = centers(c, j) / 2;
+      const double b = centers(best, j) / 2;
+      lead += (a - b) * (x(row, j) / length - (a + b) / length);
+    }
+    if (lead > 0) best = c;
+  }
+  return best;
+}
+
+/// The nearest centre of each row of x.
+template <Real Scalar>
+Eigen::VectorXi nearest_centers(const DataView& x, const Eigen::MatrixXd& centers, int threads) {
+  if (x.rows() == 0) return {};
+  // The centres alone set the units, so that no row affects another. Up to the cap, squared
+  // distances lose at most 20 of their 53 bits to the length of the row.
+  const double cap =
+      1024 * std::min(centers.cwiseAbs().maxCoeff(), std::numeric_limits<double>::max() / 1024);
+  const Points<Scalar> points(x, {}, threads, cap, cap);
+  Assignment<Scalar> assignment(points);
+  assignment.update(points.to_centers(centers));
+  Eigen::VectorXi labels = assignment.labels().head(x.rows());
+  parallel_for(points.is_cut_off() ? x.rows() : 0, threads, [&](Index i, int) {
+    double length = 0;
+    for (Index j = 0; j < x.cols(); ++j) length = std::max(length, std::abs(x(i, j)));
+    if (length > cap) labels[i] = nearest_to_remote(x, i, length, centers);
+  });
+  return labels;
+}
+
+/// The distance from each row of a block to a point.
+UNNORM_LAZY Column<double> distances_to(const Block<double>& rows, const double* point) {
+  Column<double> squares;
+  squared_distances<double, kBlockRows>(rows.data(), point, rows.cols(), squares.data());
+  Column<double> lengths = squares.sqrt();
+  // Where squares may have overflowed or vanished, hypot takes over.
+  constexpr double kLeastSquare = 1e-280;  // terms that vanish beside it are below its rounding
+  if (squares.minCoeff() > kLeastSquare && all_finite(squares)) return lengths;
+  for (Index i = 0; i < kBlockRows; ++i) {
+    if (squares[i] > kLeastSquare && is_finite(squares[i])) continue;
+    lengths[i] = 0;
+    for (Index j = 0; j < rows.cols(); ++j)
+      lengths[i] = std::hypot(lengths[i], rows(i, j) - point[j]);
+  }
+  return lengths;
+}
+
+UNNORM_LAZY void check_kmeans(const DataView& x, Index k, const KMeansOptions& options) {
+  const Check check("fit_kmeans");
+  check.data("X", x, options.threads);
+  check.that(1 <= k && k <= x.rows(), "k", k, "between 1 and the number of rows, ", x.rows());
+  check.that(options.max_iterations >= 1, "options.max_iterations", options.max_iterations,
+             "at least 1");
+  check.non_negative("options.tolerance", options.tolerance);
+  check.weights("options.weights", options.weights, x.rows());
+  const Eigen::MatrixXd& start = options.initial_centers;
+  if (start.size() == 0) return;
+  if (start.rows() != k || start.cols() != x.cols()) {
+    check.refuse("options.initial_centers is ", start.rows(), " × ", start.cols(), ", but must be ",
+                 k, " × ", x.cols(), " (a centre in each row)");
+  }
+  check.finite("options.initial_centers", start);
+}
+
+/// Fails if the inertia is negligible only because squares vanished beside the largest entry.
+template <Real Scalar>
+void check_resolution(const Lloyd<Scalar>& state) {
+  constexpr double kVanishing = 0x1p-950;
+  if (state.inertia() > kVanishing) return;
+  const Points<Scalar>& points = state.points();
+  Eigen::VectorXd x(points.cols());
+  for (Index row = 0; row < points.rows(); ++row) {
+    points.copy_row(row, x.data());
+    x -= state.centers().col(state.label(row));
+    if ((x.array() == 0).all() || x.squaredNorm() > kVanishing) continue;
+    Check("fit_kmeans")
+        .fail(Cause::precision_lost,
+              "the range of X is too wide: its largest entry is over 1e150 times the "
+              "spread of its clusters. Remove the outlying rows or the constant column");
+  }
+}
+
+template <Real Scalar>
+KMeansFit<Scalar> fit_kmeans(const DataView& x, Index k, const KMeansOptions& options) {
+  check_kmeans(x, k, options);
+  const Points<Scalar> points(x, options.weights, options.threads);
+  const bool plain = options.initial_centers.size() > 0;
+  Random random(options.seed, "k-means");
+  Lloyd<Scalar> state(
+      points, plain ? points.to_centers(options.initial_centers) : seed_centers(points, k, random));
+
+  KMeansFit<Scalar> fit;
+  KMeansSummary& summary = fit.summary;
+  summary.status = state.run(options.max_iterations, options.tolerance, options.progress);
+  summary.iterations = state.iterations();
+  if (!plain && summary.converged()) {
+    const double first_inertia = state.inertia();
+    const Breathing search = breathe(state, options.max_iterations, random, options.progress);
+    const int before = state.iterations();
+    if (search.cancelled) {
+      summary.status = Status::cancelled;
+    } else if (state.inertia() < first_inertia) {
+      summary.status = state.run(options.max_iterations, options.tolerance, options.progress);
+    }
+    summary.iterations += search.iterations + state.iterations() - before;
+    summary.rounds = search.rounds;
+  }
+  check_resolution(state);
+  summary.distinct_centers = state.occupied();
+  fit.centers = points.from_centers(state.centers());
+  fit.inertia = points.from_squares(state.inertia());
+  if (points.rows() == x.rows()) {
+    allocate_in_large_pages(fit.labels, x.rows());
+    fit.labels = state.assignment().labels().head(x.rows());
+  } else {
+    fit.labels = nearest_centers<Scalar>(x, fit.centers.template cast<double>(), options.threads);
+  }
+  return fit;
+}
+
+}  // namespace detail
+
+template <Real Scalar>
+template <Real Common>
+Eigen::VectorXi KMeansFit<Scalar>::nearest(const DataView& x, int threads) const {
+  detail::Check("KMeansFit::predict").data_with_columns("X", x, centers.cols(), threads);
+  return detail::nearest_centers<Common>(x, centers.template cast<double>(), threads);
+}
+
+template <Real Scalar>
+Matrix<Scalar> KMeansFit<Scalar>::distances(const DataView& x, int threads) const {
+  const detail::Check check("KMeansFit::distances");
+  check.data_with_columns("X", x, centers.cols(), threads);
+  const Eigen::MatrixXd by_column = centers.transpose().template cast<double>();
+  const Index k = centers.rows();
+  const auto measure = [&, lengths = Block<double>(kBlockRows, k)](
+                           const Block<double>& rows) mutable -> const Block<double>& {
+    for (Index c = 0; c < k; ++c) lengths.col(c) = detail::distances_to(rows, &by_column(0, c));
+    return lengths;
+  };
+  auto out = detail::map_blocks<Matrix<Scalar>, double>(x, k, threads, measure);
+  detail::check_in_range(check, "X", out);
+  return out;
+}
+
+}  // namespace unnorm
