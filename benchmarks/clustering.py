@@ -38,14 +38,8 @@ def shape(x: NDArray[Any]) -> str:
 
 def lloyd() -> None:
     """Twenty steps from given centres, on clusters that overlap so much that no run ends sooner."""
-    print_header(
-        "20 Lloyd steps", "k", "ms", "MB", "scikit-learn ms", "faiss ms", "speed-up", "target"
-    )
-    for rows, columns, k, target in [
-        (1_000_000, 4, 32, 4),
-        (200_000, 32, 100, 2),
-        (100_000, 128, 256, 1.5),
-    ]:
+    print_header("20 Lloyd steps", "k", "ms", "MB", "scikit-learn ms", "faiss ms", "speed-up")
+    for rows, columns, k in [(1_000_000, 4, 32), (200_000, 32, 100), (100_000, 128, 256)]:
         data = blobs(rows, columns, k, 2.5 / np.sqrt(columns)).astype(np.float32)
         for x in (data, data[: rows // 10]):
             start = x[:k].copy()
@@ -67,7 +61,6 @@ def lloyd() -> None:
                 1e3 * seconds,
                 1e3 * faiss_seconds,
                 seconds / ours["seconds"],
-                target if x is data else "",
             )
 
 
@@ -81,7 +74,7 @@ def default() -> None:
         sets = [(f"kmeans/{name}", int(k), best) for name, k, best in list(csv.reader(file))[1:]]
     with (folder / "classic/iris.optimal_sse.csv").open() as file:
         sets += [("classic/iris", int(k), best) for k, best, _ in list(csv.reader(file))[1:8]]
-    print_header("default", "k", "seeds", "reached", "ms", "n_init=10 ms", "speed-up", "target")
+    print_header("default", "k", "seeds", "reached", "ms", "n_init=10 ms", "speed-up")
     for name, k, best in sets:
         x = np.loadtxt(folder / f"{name}.csv", delimiter=",")
         large = len(x) > 10_000
@@ -97,13 +90,12 @@ def default() -> None:
             1e3 * ours["seconds"],
             1e3 * seconds,
             seconds / ours["seconds"],
-            3 if name.startswith("kmeans") else "",
         )
 
 
 def cost() -> None:
     """The default on data without clusters, against one run of k-means++ and Lloyd."""
-    print_header("no clusters", "k", "ms", "plain runs (at most 5)", "inertia / plain run's")
+    print_header("no clusters", "k", "ms", "time in plain runs", "inertia / plain run's")
     random = np.random.default_rng(0)
     for name, x, k in [
         ("uniform", random.random((5_000, 2)), 15),
@@ -119,7 +111,7 @@ def cost() -> None:
 
 def dbscan() -> None:
     """The peer stores every neighbour, so it is left out where those would outgrow memory."""
-    print_header("DBSCAN", "eps", "min_points", "ms", "MB", "scikit-learn ms", "speed-up", "target")
+    print_header("DBSCAN", "eps", "min_points", "ms", "MB", "scikit-learn ms", "speed-up")
     for rows, columns, eps, min_points, with_peer in [
         (100_000, 2, 0.1, 10, True),
         (10_000, 2, 0.3, 10, True),
@@ -131,13 +123,13 @@ def dbscan() -> None:
     ]:
         x = blobs(rows, columns, 20, 20 / columns)
         ours = run("clustering", "dbscan", write_matrix("x", x), eps, min_points)
-        cells: list[object] = ["", "", ""]
+        cells: list[object] = ["", ""]
         if with_peer:
             peer = DBSCAN(eps, min_samples=min_points, n_jobs=-1)
             seconds = best_seconds(partial(peer.fit, x), runs=2)
             assert ours["clusters"] == peer.labels_.max() + 1
             assert ours["core"] == len(peer.core_sample_indices_)
-            cells = [1e3 * seconds, seconds / ours["seconds"], 3 if rows == 100_000 else ""]
+            cells = [1e3 * seconds, seconds / ours["seconds"]]
         print_row(shape(x), eps, min_points, 1e3 * ours["seconds"], ours["bytes"] / 1e6, *cells)
 
 

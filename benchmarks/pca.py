@@ -28,25 +28,24 @@ MEGABYTE = 1e6
 
 
 class Job(NamedTuple):
-    """A shape, its components (0 for all), and the speed-up it should reach."""
+    """A shape and its components (0 for all)."""
 
     rows: int
     columns: int
     components: int
-    target: float | None
 
     def tenth(self) -> "Job":
         """The job with a tenth of its longer side."""
         if self.rows >= self.columns:
-            return self._replace(rows=self.rows // 10, target=None)
-        return self._replace(columns=self.columns // 10, target=None)
+            return self._replace(rows=self.rows // 10)
+        return self._replace(columns=self.columns // 10)
 
 
 JOBS = [
-    Job(1_000_000, 16, 0, 2),
-    Job(100_000, 256, 0, 1),
-    Job(20_000, 2_000, 20, 1.5),
-    Job(500, 20_000, 20, 1),
+    Job(1_000_000, 16, 0),
+    Job(100_000, 256, 0),
+    Job(20_000, 2_000, 20),
+    Job(500, 20_000, 20),
 ]
 
 
@@ -92,7 +91,6 @@ def compare(job: Job, dtype: str) -> None:
         1e3 * ours["by rows"],
         1e3 * peer_seconds,
         peer_seconds / max(ours["by columns"], ours["by rows"]),
-        job.target or "",
         f"{ours['bytes'] / MEGABYTE:.1f} / {peer_bytes / MEGABYTE:.1f}",
         " / ".join(f"{error:.0e}" for error in errors),
     )
@@ -111,7 +109,6 @@ def main(arguments: list[str]) -> None:
         "Row-major, ms",
         "scikit-learn, ms",
         "Speed-up of the slower",
-        "Target",
         "Extra memory, MB",
         "Worst variance error",
     )

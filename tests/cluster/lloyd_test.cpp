@@ -55,7 +55,7 @@ TEMPLATE_TEST_CASE("Lloyd steps equal the textbook's with many columns and centr
   check_against_textbook<TestType>(rows_around(apart * normal_matrix(5, 65, 6), 700, 7), 37);
 }
 
-TEST_CASE("no screen claims a larger lead than a row has", "[kmeans]") {
+TEST_CASE("no screen claims a larger margin than a row has", "[kmeans]") {
   const Index d = GENERATE(1, 3, 16, 201);
   const double apart = GENERATE(0.0, 3.0, 1e3);
   const auto precision = GENERATE(detail::Precision::int16, detail::Precision::float32);
@@ -72,13 +72,13 @@ TEST_CASE("no screen claims a larger lead than a row has", "[kmeans]") {
   for (Index i = 0; i < 64; ++i) {
     const long double own = std::sqrt(squared_distance(x, i, centers, panel.label[i]));
     for (Index c = 0; c < 13; ++c) {
-      const long double lead = std::sqrt(squared_distance(x, i, centers, c)) - own;
-      if (c != panel.label[i] && panel.lead[i] > lead * points.scale()) ++overstated;
+      const long double margin = std::sqrt(squared_distance(x, i, centers, c)) - own;
+      if (c != panel.label[i] && panel.margin[i] > margin * points.scale()) ++overstated;
     }
   }
   CAPTURE(d, apart, precision);
   CHECK(overstated == 0);
-  if (apart == 0) CHECK((panel.lead > 0).count() > 48);
+  if (apart == 0) CHECK((panel.margin > 0).count() > 48);
 }
 
 TEST_CASE("a row halfway between centres goes to the first", "[kmeans]") {

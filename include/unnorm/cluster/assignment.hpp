@@ -9,23 +9,23 @@
 
 namespace unnorm::detail {
 
-/// The labels of all rows. With each goes a bound on the lead of its centre over all others. When
-/// centres move, the lead shrinks by at most its own centre's step plus the longest other step
-/// (Hamerly, 2010), and a row whose lead stays positive needs no distances. The others pass
-/// through screens of rising precision until one is certain.
+/// The labels of all rows. With each goes a lower bound on its margin: how much farther every other
+/// centre is. When centres move, the margin shrinks by at most its own centre's step plus the
+/// longest other step (Hamerly, 2010), and a row whose margin stays positive needs no distances.
+/// The others pass through screens of rising precision until one is certain.
 template <Real Scalar>
 class Assignment {
  public:
   explicit Assignment(const Points<Scalar>& points) : points_(&points) {
     allocate_in_large_pages(labels_, points.panels() * kPanelRows);
-    allocate_in_large_pages(leads_, labels_.size());
+    allocate_in_large_pages(margins_, labels_.size());
   }
 
   /// A label for each row, and some padding.
   const Eigen::VectorXi& labels() const { return labels_; }
 
   /// A lower bound on how much farther than its own centre all others are from a row.
-  float lead(Index row) const { return leads_[row]; }
+  float margin(Index row) const { return margins_[row]; }
 
   /// The rows that needed distances in the last update.
   Index scanned() const { return scanned_; }
@@ -42,10 +42,10 @@ class Assignment {
     const Index d = points_->cols();
     const Index k = centers.cols();
     const bool has_bounds = k == centers_.cols();
-    if (has_bounds) find_losses(centers);
+    if (has_bounds) find_margin_losses(centers);
     centers_ = centers;
-    // 16 bits pay for themselves if there is much to multiply, and they settle most rows.
-    const bool coarse = kMultipliesPairs && d >= 16 && k >= 32 && k * d >= 2048 && !needs_digits_;
+    // Rounding to 16 bits pays if there is much to multiply, and if it decides most rows.
+    const bool coarse = kMultipliesPairs && d >= 16 && k >= 32 && k * d >= 2048 && !needs_float_;
     const Precision precision = coarse ? Precision::int16 : Precision::float32;
     screen_.set(centers, points_->middle(), precision);
     const CenterTable table(centers);
@@ -60,7 +60,7 @@ class Assignment {
       Workspace& work = workspaces.get(thread, d);
       const Index first = stretch * kStretch;
       const Index count = std::min(kStretch, labels_.size() - first);
-      if (has_bounds) shrink_leads(first, count);
+      if (has_bounds) shrink_margins(first, count);
       const Index due = has_bounds ? find_open(first, count, work) : count;
       if (due == 0) return;
       scanned += due;
@@ -81,12 +81,12 @@ class Assignment {
     Eigen::VectorXd totals =
         parallel_sum((labels_.size() - 1) / kStretch + 1, size, threads, update_stretch);
     scanned_ = scanned;
-    needs_digits_ = needs_digits_ || 3 * left_open > labels_.size();
+    needs_float_ = needs_float_ || 3 * left_open > labels_.size();
     return totals;
   }
 
  private:
-  static constexpr Index kStretch = 32 * kPanelRows;
+  static constexpr Index kStretch = 32 * kPanelRows;  // one task, whose rows stay in cache
 
   struct Workspace {
     explicit Workspace(Index columns) : panel(columns) {}
@@ -95,8 +95,8 @@ class Assignment {
     std::array<RowSet, kStretch / kPanelRows> open{};
   };
 
-  /// How much of its lead each centre may have lost, rounded up.
-  void find_losses(const Centers& centers) {
+  /// How much the margins of each centre's rows may have shrunk, rounded up.
+  void find_margin_losses(const Centers& centers) {
     Eigen::VectorXd steps(centers.cols());
     double longest = 0;
     double second = 0;
@@ -112,23 +112,23 @@ class Assignment {
     }
   }
 
-  void shrink_leads(Index first, Index count) {
-    float* __restrict leads = &leads_[first];
+  void shrink_margins(Index first, Index count) {
+    float* __restrict margins = &margins_[first];
     const int* labels = &labels_[first];
     const float* losses = losses_.data();
     for (Index row = 0; row < count; row += simd::kLanes<float>) {
       const Floats lost = make_packet<float>([&](Index i) { return losses[labels[row + i]]; });
-      simd::store(leads + row, simd::load(leads + row) * (1 - 0x1p-22F) - lost);
+      simd::store(margins + row, simd::load(margins + row) * (1 - 0x1p-22F) - lost);
     }
   }
 
-  /// Marks the rows of a stretch that have no lead, and counts them.
+  /// Marks the rows of a stretch whose margin is not positive as open, and counts them.
   Index find_open(Index first, Index count, Workspace& work) const {
     work.open = {};
     Index open = 0;
     for (Index p = 0; p < count / kPanelRows; ++p) {
-      const float* leads = &leads_[first + p * kPanelRows];
-      work.open[p] = rows_where([&](Index i) { return simd::load(leads + i) <= 0; });
+      const float* margins = &margins_[first + p * kPanelRows];
+      work.open[p] = rows_where([&](Index i) { return simd::load(margins + i) <= 0; });
       open += std::popcount(work.open[p]);
     }
     return open;
@@ -141,14 +141,14 @@ class Assignment {
     }
   }
 
-  /// Asks for the rows a stretch beyond these. With few columns, a step waits mostly for memory.
+  /// Prefetches the rows a stretch beyond these. With few columns, a step waits mostly for memory.
   void fetch_ahead(Index first, Index last) const {
     if (points_->cols() > 8) return;
     last = std::min(last + kStretch, labels_.size());
     for (Index row = first + kStretch; row < last; row += kPanelRows) {
       prefetch_columns(points_->row(row), points_->cols());
       prefetch_columns(&labels_[row], 1);
-      prefetch_columns(&leads_[row], 1);
+      prefetch_columns(&margins_[row], 1);
     }
   }
 
@@ -160,7 +160,7 @@ class Assignment {
     fetch_ahead(first, first + kPanelRows);
     screen_.run(panel, precision);
     labels_.template segment<kPanelRows>(first) = panel.label;
-    leads_.template segment<kPanelRows>(first) = panel.lead;
+    margins_.template segment<kPanelRows>(first) = panel.margin;
   }
 
   /// Gathers the open rows into full panels, and screens those.
@@ -185,7 +185,7 @@ class Assignment {
       screen_.run(work.panel, precision);
       for (Index i = 0; i < size; ++i) {
         labels_[rows[done + i]] = work.panel.label[i];
-        leads_[rows[done + i]] = work.panel.lead[i];
+        margins_[rows[done + i]] = work.panel.margin[i];
       }
     }
   }
@@ -194,18 +194,18 @@ class Assignment {
     for_each_open(first, work, [&](Index row) {
       const Nearest nearest = table.nearest(points_->row(row), work.distances);
       labels_[row] = nearest.label;
-      leads_[row] = nearest.lead;
+      margins_[row] = nearest.margin;
     });
   }
 
   const Points<Scalar>* points_;
   Eigen::VectorXi labels_;
-  Eigen::VectorXf leads_;
+  Eigen::VectorXf margins_;
   Centers centers_;
   Screen screen_;
   Eigen::VectorXf losses_;
   Index scanned_ = 0;
-  bool needs_digits_ = false;
+  bool needs_float_ = false;
 };
 
 }  // namespace unnorm::detail

@@ -1,5 +1,7 @@
-// Leaves local optima by "breathing" (Fritzke, 2020): add centres where the error is largest, let
-// them settle, take away as many where they are least useful, and keep the result if it is better.
+// Leaves local optima by "breathing" (Fritzke, 2020): add centres where the error is largest, run
+// Lloyd's iteration, remove as many where they are least useful, and keep the result if it is
+// better. The constants here trade the share of seeds that reach the best known inertia against
+// time, on the sets of benchmarks/clustering.py.
 #pragma once
 
 #include <utility>
@@ -25,7 +27,7 @@ bool has_gaps(const Lloyd<Scalar>& state, Random& random) {
   for (const Index row : rows) {
     table.squared_distances(state.points().row(row), kPanelRows, squares);
     const Index own = state.label(row);
-    // Half of a row's pull on its own centre is undone, or small clusters would seem to have gaps.
+    // A row draws its own centre towards it. Half of that is undone, or small clusters seem apart.
     const double others = static_cast<double>(state.sums().count(own)) - 1;
     const double square = std::exchange(squares[own], std::numeric_limits<double>::max()) *
                           (1 + 1 / std::max(others, 0.5));
@@ -47,15 +49,16 @@ double breathing_budget(const Lloyd<Scalar>& state, bool gaps) {
   const double seeding = seeding_work(points.rows(), points.cols(), k);
   // A few milliseconds more are well spent where the optimum is distinct but may be hard to hit:
   // on up to about 200 rows, and on clusters with gaps between them.
-  constexpr double kMoment = 1e7;
+  constexpr double kFewMilliseconds = 1e7;
   const double fewness = std::min(1.0, 200 / static_cast<double>(points.rows()));
   const double budget =
-      std::max(2.2 * state.work() + 1.2 * seeding, kMoment * std::pow(fewness, 6));
-  return gaps ? std::max(budget, std::min(12 * (state.work() + seeding), 4 * kMoment)) : budget;
+      std::max(2.2 * state.work() + 1.2 * seeding, kFewMilliseconds * std::pow(fewness, 6));
+  return gaps ? std::max(budget, std::min(12 * (state.work() + seeding), 4 * kFewMilliseconds))
+              : budget;
 }
 
-/// One round: splits `depth` clusters, merges as many pairs, and lets the centres settle. Only a
-/// promising result gets the finish of single transfers.
+/// One round: splits `depth` clusters, merges as many pairs, and runs Lloyd's iteration. Only a
+/// result close to the best is refined by moving single rows.
 template <Real Scalar>
 void breathe_once(Lloyd<Scalar>& state, Index depth, bool random_splits, bool random_merges,
                   int max_iterations, Random& random) {
@@ -107,7 +110,7 @@ Breathing breathe(Lloyd<Scalar>& best, int max_iterations, Random& random,
     result.iterations += trial.iterations() - best.iterations();
 
     // Moving a centre to a cluster that had none gains about the error of a whole cluster, far more
-    // than shifting centres within a smooth density does. Such rounds are free.
+    // than shifting centres within a smooth density does. Such rounds use no budget.
     const double gain = (1 - trial.inertia() / best.inertia()) * static_cast<double>(k);
     const bool clear = gain > 0.1 * static_cast<double>(std::max<Index>(depth, 3));
     failures = clear ? 0 : failures + 1;

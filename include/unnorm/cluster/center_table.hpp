@@ -10,7 +10,7 @@ namespace unnorm::detail {
 /// One row's nearest centre, and a lower bound on how much farther every other is.
 struct Nearest {
   int label;
-  float lead;
+  float margin;
 };
 
 /// The centres, laid out for distances from one point at a time, with SIMD across centres.
@@ -18,32 +18,24 @@ class CenterTable {
  public:
   explicit CenterTable(const Centers& centers)
       : count_(centers.cols()),
-        table_(Eigen::MatrixXd::Zero((count_ + kTile - 1) / kTile * kTile, centers.rows())) {
+        columns_(centers.rows()),
+        table_(Eigen::MatrixXd::Zero(kTile * columns_, (count_ + kTile - 1) / kTile)) {
     for (Index c = 0; c < count_; ++c) set(c, &centers(0, c));
   }
 
   /// Moves one centre.
   void set(Index c, const double* center) {
-    for (Index j = 0; j < table_.cols(); ++j) table_(c, j) = center[j];
+    for (Index j = 0; j < columns_; ++j) table_(j * kTile + c % kTile, c / kTile) = center[j];
   }
 
   /// The squared distances to all centres, and some padding, from a point whose coordinates lie
   /// `stride` apart.
   template <Real Scalar>
   void squared_distances(const Scalar* point, Index stride, Eigen::VectorXd& out) const {
-    out.resize(table_.rows());
-    for (Index c = 0; c < table_.rows(); c += kTile) {
-      simd::Packet<double> sums[kTile / kLanes] = {};
-      for (Index j = 0; j < table_.cols(); ++j) {
-        const auto coordinate = simd::broadcast<double>(point[j * stride]);
-#pragma GCC unroll 4
-        for (Index p = 0; p < kTile / kLanes; ++p) {
-          const auto step = coordinate - simd::load(&table_(c + p * kLanes, j));
-          sums[p] += step * step;
-        }
-      }
-#pragma GCC unroll 4
-      for (Index p = 0; p < kTile / kLanes; ++p) simd::store(&out[c + p * kLanes], sums[p]);
+    out.resize(table_.cols() * kTile);
+    for (Index t = 0; t < table_.cols(); ++t) {
+      detail::squared_distances<double, kTile>(&table_(0, t), point, columns_, &out[t * kTile],
+                                               stride);
     }
   }
 
@@ -60,16 +52,16 @@ class CenterTable {
       if (scratch[c] < best) label = c;
       best = std::min(best, scratch[c]);
     }
-    const double lead = std::sqrt(second) * (1 - 0x1p-22) - std::sqrt(best) * (1 + 0x1p-22);
-    return {label, static_cast<float>(std::clamp(lead, 0.0, 0x1p100))};
+    const double margin = std::sqrt(second) * (1 - 0x1p-22) - std::sqrt(best) * (1 + 0x1p-22);
+    return {label, static_cast<float>(std::clamp(margin, 0.0, 0x1p100))};
   }
 
  private:
-  static constexpr Index kLanes = simd::kLanes<double>;
-  static constexpr Index kTile = 4 * kLanes;
+  static constexpr Index kTile = 4 * simd::kLanes<double>;
 
   Index count_;
-  Eigen::MatrixXd table_;
+  Index columns_;
+  Eigen::MatrixXd table_;  // in each column, a panel of kTile centres
 };
 
 }  // namespace unnorm::detail

@@ -13,9 +13,9 @@ inline double merge_cost(double a, double b, double square) {
   return a / (a + b) * b * square;
 }
 
-/// Sums over each cluster, in double and measured from an anchor near it, so that an offset costs
-/// no digits. A cluster whose sums have become small beside what passed through them is counted
-/// afresh.
+/// Sums over each cluster, in double and measured from an origin near it, so that an offset costs
+/// no digits. A cluster whose sums have become small beside all that was ever added to them is
+/// summed afresh.
 template <Real Scalar>
 class ClusterSums {
  public:
@@ -29,20 +29,20 @@ class ClusterSums {
   Index update(Assignment<Scalar>& assignment, const Centers& centers) {
     if (centers.cols() > sums_.cols()) {
       const Index added = centers.cols() - sums_.cols();
-      anchors_.conservativeResize(centers.rows(), centers.cols());
+      origins_.conservativeResize(centers.rows(), centers.cols());
       sums_.conservativeResize(kFirstMoment + centers.rows(), centers.cols());
       sums_.rightCols(added).setZero();
     }
     for (Index c = 0; c < centers.cols(); ++c) {
       if (!empty(c)) continue;
-      anchors_.col(c) = centers.col(c);
+      origins_.col(c) = centers.col(c);
       sums_.col(c).setZero();
     }
     const auto tally = [&](Index panel, Totals& totals) {
       move_rows(assignment.labels(), panel, totals);
     };
     const Index changed = take_in(assignment.update(centers, sums_.size() + 1, tally));
-    if (forget_worn_clusters()) {
+    if (reset_inexact_clusters()) {
       take_in(parallel_sum(
           points_->panels(), sums_.size() + 1, points_->threads(1),
           [&](Index panel, int, Totals& totals) { tally(panel, totals); },
@@ -56,14 +56,14 @@ class ClusterSums {
   double weight(Index c) const { return empty(c) ? 0 : sums_(kWeight, c); }
 
   /// One coordinate of the mean of a cluster that is not empty.
-  double mean(Index c, Index j) const { return anchors_(j, c) + mean_from_anchor(c, j); }
+  double mean(Index c, Index j) const { return origins_(j, c) + mean_from_origin(c, j); }
 
   /// Σ w ‖x − centre‖² over a cluster.
   double error(Index c, const Centers& centers) const {
     if (empty(c)) return 0;
     double square = 0;
     for (Index j = 0; j < centers.rows(); ++j) {
-      const double step = (anchors_(j, c) - centers(j, c)) + mean_from_anchor(c, j);
+      const double step = (origins_(j, c) - centers(j, c)) + mean_from_origin(c, j);
       square += step * step;
     }
     return std::max(scatter(c), 0.0) + weight(c) * square;
@@ -75,14 +75,14 @@ class ClusterSums {
   /// The rows of `sums_`. The gross sums take in every row that ever joined.
   enum : Index { kCount, kWeight, kSquares, kGrossWeight, kGrossSquares, kFirstMoment };
 
-  double mean_from_anchor(Index c, Index j) const {
+  double mean_from_origin(Index c, Index j) const {
     return sums_(kFirstMoment + j, c) / sums_(kWeight, c);
   }
 
   double scatter(Index c) const {
     double explained = 0;
-    for (Index j = 0; j < anchors_.rows(); ++j) {
-      explained += sums_(kFirstMoment + j, c) * mean_from_anchor(c, j);
+    for (Index j = 0; j < origins_.rows(); ++j) {
+      explained += sums_(kFirstMoment + j, c) * mean_from_origin(c, j);
     }
     return sums_(kSquares, c) - explained;
   }
@@ -90,23 +90,23 @@ class ClusterSums {
   /// Adds a row to a cluster's column of `totals`, or takes it out if `sign` is −1.
   void add(Index row, Index c, double sign, double* totals) const {
     const Scalar* x = points_->row(row);
-    const double* anchor = &anchors_(0, c);
+    const double* origin = &origins_(0, c);
     const double weight = sign * points_->weight(row);
     double* sums = totals + c * sums_.rows();
     double* moments = sums + kFirstMoment;
-    const Index columns = anchors_.rows();
+    const Index columns = origins_.rows();
     constexpr Index kLanes = simd::kLanes<double>;
     simd::Packet<double> squares = {};
     Index j = 0;
     for (; j + kLanes <= columns; j += kLanes) {
       const auto value = [&](Index lane) { return x[(j + lane) * kPanelRows]; };
-      const auto step = make_packet<double>(value) - simd::load(anchor + j);
+      const auto step = make_packet<double>(value) - simd::load(origin + j);
       simd::store(moments + j, simd::load(moments + j) + weight * step);
       squares += step * step;
     }
     double square = j > 0 ? simd::sum(squares) : 0;
     for (; j < columns; ++j) {
-      const double step = x[j * kPanelRows] - anchor[j];
+      const double step = x[j * kPanelRows] - origin[j];
       moments[j] += weight * step;
       square += step * step;
     }
@@ -121,7 +121,7 @@ class ClusterSums {
   /// The totals are the change of `sums_`, then the number of rows moved.
   void move_rows(const Eigen::VectorXi& labels, Index panel, Totals& totals) {
     const Index first = panel * kPanelRows;
-    constexpr Index kAhead = 32;
+    constexpr Index kAhead = 32;  // panels: one task of Assignment::update
     prefetch_columns(&counted_[std::min(panel + kAhead, points_->panels() - 1) * kPanelRows], 1);
     const RowSet moved = rows_where([&](Index i) {
       return simd::load(&labels[first + i]) != simd::load(&counted_[first + i]);
@@ -143,14 +143,14 @@ class ClusterSums {
     return static_cast<Index>(totals[sums_.size()]);
   }
 
-  /// Empties the clusters that have lost four digits to cancellation, and anchors each at its
-  /// heaviest row. Equal rows then have exactly their value as mean, and no scatter.
-  bool forget_worn_clusters() {
-    constexpr double kWorn = 1e-4;
+  /// Empties the clusters that have lost four digits to cancellation, and puts the origin of each
+  /// at its heaviest row. Equal rows then have exactly their value as mean, and no scatter.
+  bool reset_inexact_clusters() {
+    constexpr double kLeastLeft = 1e-4;
     std::vector<double> heaviest;  // negative for the clusters that stay
     for (Index c = 0; c < sums_.cols(); ++c) {
-      if (empty(c) || (weight(c) > kWorn * sums_(kGrossWeight, c) &&
-                       scatter(c) >= kWorn * sums_(kGrossSquares, c))) {
+      if (empty(c) || (weight(c) > kLeastLeft * sums_(kGrossWeight, c) &&
+                       scatter(c) >= kLeastLeft * sums_(kGrossSquares, c))) {
         continue;
       }
       heaviest.resize(static_cast<std::size_t>(sums_.cols()), -1);
@@ -164,14 +164,14 @@ class ClusterSums {
       counted_[row] = kNowhere;
       if (points_->weight(row) <= heaviest[c]) continue;
       heaviest[c] = points_->weight(row);
-      points_->copy_row(row, &anchors_(0, c));
+      points_->copy_row(row, &origins_(0, c));
     }
     return true;
   }
 
   const Points<Scalar>* points_;
   Eigen::VectorXi counted_;  // the cluster whose sums hold each row
-  Eigen::MatrixXd anchors_;
+  Eigen::MatrixXd origins_;
   Eigen::MatrixXd sums_;
 };
 

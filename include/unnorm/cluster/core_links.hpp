@@ -16,8 +16,9 @@ class CoreLinks {
   UNNORM_LAZY CoreLinks(const KdTree& tree, const CorePoints& cores, double limit, int threads)
       : cores_(cores),
         sets_(tree.leaves() * kPanelRows),
-        witnesses_(static_cast<std::size_t>(tree.nodes())) {
-    for (auto& witness : witnesses_) witness.store(kUnknown, std::memory_order_relaxed);
+        representatives_(static_cast<std::size_t>(tree.nodes())) {
+    for (auto& representative : representatives_)
+      representative.store(kUnknown, std::memory_order_relaxed);
     parallel_for(tree.leaves(), threads, [&](Index leaf, int) {
       if (cores.in(leaf) == 0) return;
       Search search{LeafQuery(tree, leaf, limit)};
@@ -33,12 +34,12 @@ class CoreLinks {
 
   struct Search {
     LeafQuery query;
-    int witness = kUnknown;  // of the searching leaf
+    int representative = kUnknown;  // of the searching leaf
   };
 
   /// A member of the one component that holds all core rows of a node, if that is known.
-  int witness(const KdNode& node) const {
-    return witnesses_[node.id].load(std::memory_order_relaxed);
+  int representative(const KdNode& node) const {
+    return representatives_[node.id].load(std::memory_order_relaxed);
   }
 
   /// The component of all these rows of a leaf, if they have but one.
@@ -52,9 +53,10 @@ class CoreLinks {
 
   /// Those of the rows that are not known to be connected to all core rows of a node.
   RowSet unconnected(const KdNode& node, RowSet rows, const Search& search) {
-    if (witness(node) == kUnknown) return rows;
-    const int theirs = component(witness(node));
-    if (search.witness != kUnknown) return component(search.witness) == theirs ? 0 : rows;
+    if (representative(node) == kUnknown) return rows;
+    const int theirs = component(representative(node));
+    if (search.representative != kUnknown)
+      return component(search.representative) == theirs ? 0 : rows;
     for_each_row(rows, [&](Index row) {
       if (component(search.query.position(row)) == theirs) rows ^= only_row(row);
     });
@@ -68,21 +70,22 @@ class CoreLinks {
     if (rows == 0) return;
     if (node.is_leaf()) {
       link(node, rows, search.query);
-      if (search.witness == kUnknown) {
-        search.witness = common_component(search.query.leaf(), cores_.in(search.query.leaf()));
+      if (search.representative == kUnknown) {
+        search.representative =
+            common_component(search.query.leaf(), cores_.in(search.query.leaf()));
       }
     } else {
       for (const KdNode& child : search.query.children(node)) visit(child, rows, search);
     }
-    if (witness(node) != kUnknown) return;
-    const int found = find_witness(node);
-    if (found != kUnknown) witnesses_[node.id].store(found, std::memory_order_relaxed);
+    if (representative(node) != kUnknown) return;
+    const int found = find_representative(node);
+    if (found != kUnknown) representatives_[node.id].store(found, std::memory_order_relaxed);
   }
 
-  int find_witness(const KdNode& node) {
+  int find_representative(const KdNode& node) {
     if (node.is_leaf()) return common_component(node.first, cores_.in(node.first));
-    const int left = witness(node.left());
-    const int right = witness(node.right());
+    const int left = representative(node.left());
+    const int right = representative(node.right());
     if (cores_.none_in(node.left())) return right;
     if (cores_.none_in(node.right())) return left;
     if (left == kUnknown || right == kUnknown) return kUnknown;
@@ -92,7 +95,7 @@ class CoreLinks {
   /// Joins each of the rows to its core neighbours in a leaf.
   void link(const KdNode& leaf, RowSet rows, LeafQuery& query) {
     const RowSet cores = cores_.in(leaf.first);
-    PanelColumn<int> components = PanelColumn<int>::Constant(witness(leaf));
+    PanelColumn<int> components = PanelColumn<int>::Constant(representative(leaf));
     if (components[0] == kUnknown) {
       for_each_row(cores, [&](Index i) { components[i] = component(leaf.first * kPanelRows + i); });
     }
@@ -103,10 +106,10 @@ class CoreLinks {
       int mine = component(query.position(row));
       RowSet joined = members(mine);
       if ((cores & ~joined) == 0) return;
-      RowSet strangers = cores & ~joined & query.neighbors(row, leaf.first);
-      if (strangers == 0) return;
-      for (; strangers != 0; strangers &= ~joined) {
-        const int theirs = components[std::countr_zero(strangers)];
+      RowSet unjoined = cores & ~joined & query.neighbors(row, leaf.first);
+      if (unjoined == 0) return;
+      for (; unjoined != 0; unjoined &= ~joined) {
+        const int theirs = components[std::countr_zero(unjoined)];
         joined |= members(theirs);
         mine = sets_.unite(mine, theirs);
       }
@@ -116,7 +119,7 @@ class CoreLinks {
 
   const CorePoints& cores_;
   DisjointSets sets_;
-  std::vector<std::atomic<int>> witnesses_;
+  std::vector<std::atomic<int>> representatives_;
 };
 
 }  // namespace unnorm::detail

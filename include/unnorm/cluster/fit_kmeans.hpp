@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "unnorm/core/data_view.hpp"
+#include "unnorm/core/errors.hpp"
 #include "unnorm/core/progress.hpp"
 
 namespace unnorm {
@@ -56,18 +57,11 @@ struct KMeansFit {
   KMeansSummary summary;   ///< How the fit went.
 
   /// The nearest centre of each row. On the fitted data it equals `labels`.
-  template <class Derived>
-  Eigen::VectorXi predict(const Eigen::DenseBase<Derived>& x, int threads = 0) const {
-    return nearest<std::common_type_t<Scalar, typename Derived::Scalar>>(x, threads);
-  }
+  Eigen::VectorXi predict(const DataView& x, int threads = 0) const;
 
   /// The Euclidean distance from each row to each centre, n × k. A row whose distance overflows is
   /// refused.
   Matrix<Scalar> distances(const DataView& x, int threads = 0) const;
-
- private:
-  template <Real Common>
-  Eigen::VectorXi nearest(const DataView& x, int threads) const;
 };
 
 namespace detail {

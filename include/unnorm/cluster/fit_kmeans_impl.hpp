@@ -16,13 +16,13 @@ UNNORM_LAZY int nearest_to_remote(const DataView& x, Index row, double length,
                                   const Eigen::MatrixXd& centers) {
   int best = 0;
   for (int c = 1; c < centers.rows(); ++c) {
-    double lead = 0;
+    double margin = 0;
     for (Index j = 0; j < x.cols(); ++j) {
       const double a = centers(c, j) / 2;
       const double b = centers(best, j) / 2;
-      lead += (a - b) * (x(row, j) / length - (a + b) / length);
+      margin += (a - b) * (x(row, j) / length - (a + b) / length);
     }
-    if (lead > 0) best = c;
+    if (margin > 0) best = c;
   }
   return best;
 }
@@ -140,10 +140,12 @@ KMeansFit<Scalar> fit_kmeans(const DataView& x, Index k, const KMeansOptions& op
 }  // namespace detail
 
 template <Real Scalar>
-template <Real Common>
-Eigen::VectorXi KMeansFit<Scalar>::nearest(const DataView& x, int threads) const {
+Eigen::VectorXi KMeansFit<Scalar>::predict(const DataView& x, int threads) const {
   detail::Check("KMeansFit::predict").data_with_columns("X", x, centers.cols(), threads);
-  return detail::nearest_centers<Common>(x, centers.template cast<double>(), threads);
+  return x.visit([&]<class Given>(detail::Strided<const Given>) {
+    using Common = std::common_type_t<Scalar, Given>;
+    return detail::nearest_centers<Common>(x, centers.template cast<double>(), threads);
+  });
 }
 
 template <Real Scalar>

@@ -85,7 +85,7 @@ class KdTree {
  private:
   using Doubles = simd::Packet<double>;
 
-  /// Leaves every close call to the distances between rows, however the sums are rounded.
+  /// A relative margin beyond any rounding, so that distances between rows decide close cases.
   static constexpr double kSlack = 0x1p-30;
 
   struct Entry {
@@ -112,7 +112,7 @@ class KdTree {
   }
 
   /// The column in which these rows are widest. A sample would not do: the few far rows that it
-  /// misses would be strewn over many leaves, and stretch the boxes of them all.
+  /// misses would be spread over many leaves, and stretch the boxes of them all.
   template <class Source>
   Index widest_column(const Entry* entries, Index count, Strided<Source> x) const {
     Eigen::ArrayXd lowest = Eigen::ArrayXd::Constant(columns_, std::numeric_limits<double>::max());

@@ -41,7 +41,7 @@ class Lloyd {
   Index move_to(const Centers& centers) {
     centers_ = centers;
     Index changed = relabel();
-    // Each pass puts a centre on a row for good, so there are at most k.
+    // Each pass fills an empty cluster for good, so there are at most k passes.
     for (Index pass = 0; pass < centers_.cols() && occupied() < centers_.cols(); ++pass) {
       const bool rows_left = refill_empty_clusters();
       changed += relabel();

@@ -1,4 +1,4 @@
-// Breathing out: fewer centres, by merging the clusters that are least worth keeping apart.
+// The second half of a round of breathing: fewer centres, by merging pairs at the least Ward cost.
 #pragma once
 
 #include "unnorm/cluster/lloyd.hpp"
@@ -48,8 +48,7 @@ Centers merge_clusters(Lloyd<Scalar>& state, Index k, bool at_random, Random& ra
   // The last centres fill the gaps, so that most rows keep their labels.
   for (Index c = 0, last = count; c < k; ++c) {
     if (weights[c] > 0) continue;
-    while (weights[--last] == 0) {
-    }
+    for (--last; weights[last] == 0;) --last;
     centers.col(c) = centers.col(last);
   }
   return centers.leftCols(k);

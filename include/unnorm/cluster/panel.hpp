@@ -64,7 +64,7 @@ template <class Visit>
   for (; rows != 0; rows &= rows - 1) visit(Index{std::countr_zero(rows)});
 }
 
-/// Asks for the memory of `count` columns of a panel.
+/// Prefetches `count` columns of a panel.
 template <class Scalar>
 [[gnu::always_inline]] inline void prefetch_columns(const Scalar* first, Index count) {
   constexpr Index kLine = 64 / sizeof(Scalar);
@@ -80,16 +80,16 @@ Scalar scale_for_squares(double magnitude) {
 }
 
 /// The squared distances from the rows of a panel to a point, from differences: nothing cancels.
-/// With `Rows` = kBlockRows, the same for a block.
-template <Real Scalar, Index Rows = kPanelRows>
-inline void squared_distances(const Scalar* panel, const Scalar* point, Index columns,
-                              Scalar* out) {
+/// The panel may have another number of `Rows`. The point's coordinates lie `stride` apart.
+template <Real Scalar, Index Rows = kPanelRows, Real Coordinate>
+inline void squared_distances(const Scalar* panel, const Coordinate* point, Index columns,
+                              Scalar* out, Index stride = 1) {
   constexpr Index kLanes = simd::kLanes<Scalar>;
-  constexpr Index kPackets = std::min<Index>(8, kPanelRows / kLanes);
+  constexpr Index kPackets = std::min<Index>(8, Rows / kLanes);
   for (Index first = 0; first < Rows; first += kPackets * kLanes) {
     simd::Packet<Scalar> sums[kPackets] = {};
     for (Index j = 0; j < columns; ++j) {
-      const auto coordinate = simd::broadcast(point[j]);
+      const auto coordinate = simd::broadcast<Scalar>(point[j * stride]);
 #pragma GCC unroll 8
       for (Index p = 0; p < kPackets; ++p) {
         const auto step = simd::load(panel + j * Rows + first + p * kLanes) - coordinate;

@@ -18,7 +18,7 @@ struct ScreenPanel {
   Panels<int> pairs;
   PanelColumn<int> label;
   /// A lower bound on how much farther every other centre is. Unless positive, `label` is a guess.
-  PanelColumn<float> lead;
+  PanelColumn<float> margin;
 };
 
 /// The numbers that a screen multiplies.
@@ -48,11 +48,11 @@ class Screen {
     if (usable_ && lowest == Precision::int16) quantize_slopes(2 * std::sqrt(largest));
   }
 
-  /// Sets the labels and leads of a panel.
+  /// Sets the labels and margins of a panel.
   UNNORM_LAZY void run(ScreenPanel& panel, Precision precision) const {
     if (!usable_) {
       panel.label.setZero();
-      panel.lead.setZero();
+      panel.margin.setZero();
       return;
     }
     PanelColumn<float> squares = PanelColumn<float>::Zero();
@@ -62,10 +62,10 @@ class Screen {
     // (d + 5) u (‖x‖ + ‖c‖)², with u = 2⁻²⁴. As ‖c‖ ≤ ‖x‖ + D, that is within
     // (d + 5) u (6 ‖x‖² + 3 D²). The surplus covers the arithmetic below.
     const float error = static_cast<float>(slopes_.rows() + 12) * 0x1p-24F * 3.5F;
-    PanelColumn<float> doubts = 2 * error * squares + 0x1p-100F;
+    PanelColumn<float> error_bounds = 2 * error * squares + 0x1p-100F;
     Ranking rankings[kPanelRows / kLanes];
     if (precision == Precision::int16) {
-      rank_in_int16(panel, squares, doubts, rankings);
+      rank_in_int16(panel, squares, error_bounds, rankings);
     } else {
       rank_centers(panel.x, /*units, not read*/ squares, slopes_, offsets_, rankings);
     }
@@ -74,12 +74,14 @@ class Screen {
     for (Index i = 0; i < kPanelRows; i += kLanes) {
       const Ranking& ranking = rankings[i / kLanes];
       const Floats square = simd::load(&squares[i]);
-      const Floats doubt = simd::load(&doubts[i]);
-      simd::store(&upper[i], simd::max(ranking.best + square + doubt, doubt) * (1 + 2 * error));
-      simd::store(&lower[i], simd::max(ranking.second + square - doubt, Floats{}) * (1 - error));
+      const Floats error_bound = simd::load(&error_bounds[i]);
+      simd::store(&upper[i],
+                  simd::max(ranking.best + square + error_bound, error_bound) * (1 + 2 * error));
+      simd::store(&lower[i],
+                  simd::max(ranking.second + square - error_bound, Floats{}) * (1 - error));
       simd::store(&panel.label[i], ranking.label);
     }
-    panel.lead = lower.sqrt() - upper.sqrt();
+    panel.margin = lower.sqrt() - upper.sqrt();
   }
 
  private:
@@ -87,16 +89,16 @@ class Screen {
   static constexpr double kLargestSquare = 0x1p118;
   /// Vectors are scaled to at most this length before rounding, so that their entries fit 16 bits
   /// and their inner products 32.
-  static constexpr float kWholeLength = 30000;
+  static constexpr float kIntegerLength = 30000;
 
-  /// Rounds two packets to the nearest whole numbers, and puts those side by side in each lane.
+  /// Rounds two packets to the nearest integers, and puts those side by side in each lane.
   static Ints pair_up(Floats low, Floats high) {
     return Ints((simd::nearest_whole(low).low_bits & 0xffff) | simd::nearest_whole(high).low_bits
                                                                    << 16);
   }
 
   void quantize_slopes(double longest) {
-    slope_unit_ = static_cast<float>(longest / kWholeLength) + 0x1p-50F;
+    slope_unit_ = static_cast<float>(longest / kIntegerLength) + 0x1p-50F;
     slope_pairs_.setZero((slopes_.rows() + 1) / 2, slopes_.cols());
     for (Index c = 0; c < slopes_.cols(); ++c) {
       for (Index j = 0; j < slopes_.rows(); ++j) {
@@ -107,8 +109,8 @@ class Screen {
   }
 
   UNNORM_LAZY void rank_in_int16(ScreenPanel& panel, const PanelColumn<float>& squares,
-                                 PanelColumn<float>& doubts, Ranking* rankings) const {
-    PanelColumn<float> units = (squares + 0x1p-80F).sqrt() / kWholeLength;
+                                 PanelColumn<float>& error_bounds, Ranking* rankings) const {
+    PanelColumn<float> units = (squares + 0x1p-80F).sqrt() / kIntegerLength;
     const PanelColumn<float> factors = units.inverse();
     panel.pairs.resize(Eigen::NoChange, slope_pairs_.rows());
     for (Index j = 0; j < panel.pairs.cols(); ++j) {
@@ -121,7 +123,7 @@ class Screen {
     // Rounding moves each of two vectors of length L by at most √d / 2, and so their inner product
     // by little more than L √d.
     units *= slope_unit_;
-    doubts += units * (1.1F * kWholeLength * std::sqrt(static_cast<float>(slopes_.rows())));
+    error_bounds += units * (1.1F * kIntegerLength * std::sqrt(static_cast<float>(slopes_.rows())));
     rank_centers(panel.pairs, units, slope_pairs_, offsets_, rankings);
   }
 

@@ -1,4 +1,4 @@
-// Breathing in: more centres, by cutting clusters in two.
+// The first half of a round of breathing: more centres, by cutting clusters in two.
 #pragma once
 
 #include <vector>

@@ -27,7 +27,7 @@ Centers transfer_rows(Lloyd<Scalar>& state) {
     if (rest < 1e-6 * weights[from]) continue;
     const double square = points.squared_distance(row, &centers(0, from));
     double least = weight * weights[from] / rest * square;  // what leaving saves
-    const double reach = std::sqrt(square) + state.assignment().lead(row);
+    const double reach = std::sqrt(square) + state.assignment().margin(row);
     if (merge_cost(weight, lightest, reach * reach) >= least) continue;
     table.squared_distances(points.row(row), kPanelRows, squares);
     state.add_work(k * (points.cols() / 4 + 8));

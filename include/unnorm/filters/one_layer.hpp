@@ -74,7 +74,7 @@ class OneLayerModel {
                     Vector<S>& gradient, Workspace& workspace) const {
     Slopes<S> slope_gradient = Slopes<S>::Zero();
     detail::Spline<S>(slopes(theta).data())
-        .pass_back(workspace.outputs, weights, workspace.errors, slope_gradient.data());
+        .backpropagate(workspace.outputs, weights, workspace.errors, slope_gradient.data());
     if (learned_) gradient.template tail<detail::kSplinePieces>() += slope_gradient;
     add_inner_products(workspace.errors, x, bank_.in(gradient));
   }

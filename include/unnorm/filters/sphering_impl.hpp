@@ -17,7 +17,7 @@ Matrix<Scalar> Sphering::transform(const DataView& patches) const {
     Block<double> pixels;
     Block<double> white;
     patches.load(block, pixels);
-    // Any pixel serves as the level, and this way a flat patch becomes exactly 0.
+    // Rows of `whitening` sum to 0, so any pixel may be subtracted. A flat patch becomes 0.
     for (Index j = pixels.cols() - 1; j >= 0; --j) pixels.col(j) -= pixels.col(0);
     multiply(pixels, whitening, white);
     for (Index i = 0; i < kBlockRows; ++i) {

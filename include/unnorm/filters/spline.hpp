@@ -11,7 +11,7 @@ namespace unnorm::detail {
 /// The number of straight pieces of a Spline, and so of its parameters.
 inline constexpr int kSplinePieces = 12;
 
-/// Where piece j begins. Pieces are short near 0, where sparse outputs crowd.
+/// Where piece j begins. Pieces are short near 0, where most sparse outputs lie.
 constexpr double spline_knot(int piece) {
   return piece * piece / 16.0;
 }
@@ -45,8 +45,8 @@ class Spline {
   }
 
   /// Sets errors = weight · f′(u), and adds the gradient of Σ weight · Σₖ f(uₖ) for the slopes.
-  void pass_back(const Block<Scalar>& u, const Column<Scalar>& weights, Block<Scalar>& errors,
-                 Scalar* slope_gradient) const {
+  void backpropagate(const Block<Scalar>& u, const Column<Scalar>& weights, Block<Scalar>& errors,
+                     Scalar* slope_gradient) const {
     errors.resize(Eigen::NoChange, u.cols());
     Packet sums[kSplinePieces] = {};
     for (Index k = 0; k < u.cols(); ++k) {

@@ -76,7 +76,7 @@ class TwoLayerModel {
                    Workspace& workspace) const {
     multiply(x, bank_.in(theta), workspace.outputs);
     workspace.squares = workspace.outputs.cwiseAbs2();
-    // The small addend keeps the products of a dying weight from becoming subnormal, and slow.
+    // The small addend keeps the products of a vanishing weight from becoming subnormal, and slow.
     workspace.pooling = roots_in(theta).array().square() + S(1e-12);
     multiply(workspace.squares, workspace.pooling, workspace.pooled);
     workspace.logs.resize(Eigen::NoChange, pools_);
@@ -91,7 +91,7 @@ class TwoLayerModel {
   void add_gradient(const Vector<S>& theta, const Block<S>& x, const Column<S>& weights,
                     Vector<S>& gradient, Workspace& workspace) const {
     detail::Spline<S>(&theta[first_slope()])
-        .pass_back(workspace.logs, weights, workspace.pool_errors, &gradient[first_slope()]);
+        .backpropagate(workspace.logs, weights, workspace.pool_errors, &gradient[first_slope()]);
     workspace.pool_errors.array() /= workspace.pooled.array() + 1;
     workspace.pooling_gradient.setZero(pools_, bank_.filters());
     add_inner_products(workspace.pool_errors, workspace.squares, workspace.pooling_gradient);

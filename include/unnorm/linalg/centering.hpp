@@ -23,52 +23,29 @@ inline double unit_near(double size) {
   return std::ldexp(1.0, size > 0 ? std::clamp(std::ilogb(size), -1022, 1022) : -1022);
 }
 
-/// Adds Σ(x − origin)/2 over the first `count` entries of a column of a block to `sum`, and raises
-/// `reach` to the largest |x − origin|/2. Halves cannot overflow.
-inline void add_offsets(double* column, Index count, double origin, double& sum, double& reach) {
-  using Packet = simd::Packet<double>;
-  constexpr Index kLanes = simd::kLanes<double>;
-  std::fill(column + count, column + kBlockRows, origin);
-  Packet sums[4] = {};
-  Packet reaches[4] = {};
-  for (Index i = 0; i < kBlockRows; i += 4 * kLanes) {
-#pragma GCC unroll 4
-    for (int p = 0; p < 4; ++p) {
-      const Packet offset = 0.5 * simd::load(column + i + p * kLanes) - 0.5 * origin;
-      sums[p] += offset;
-      reaches[p] = simd::max(reaches[p], simd::abs(offset));
-    }
-  }
-  sum += simd::sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
-  const Packet top =
-      simd::max(simd::max(reaches[0], reaches[1]), simd::max(reaches[2], reaches[3]));
-  for (Index lane = 0; lane < kLanes; ++lane) reach = std::max(reach, top[lane]);
-}
-
 /// Reads the data, which must not be empty, once.
 UNNORM_LAZY Centering centering(const DataView& x, int threads) {
   constexpr Index kWindow = 128;  // columns in cache at once
   const Index d = x.cols();
   const Index windows = (d + kWindow - 1) / kWindow;
   const Index chunks = std::clamp<Index>(x.blocks() / 16, 1, 64);
-  Eigen::MatrixXd sums(d, chunks);
-  Eigen::MatrixXd reaches(d, chunks);
+  Eigen::MatrixXd sums = Eigen::MatrixXd::Zero(d, chunks);
+  Eigen::MatrixXd reaches = sums;
   PerThread<Block<double>> blocks(threads);
   parallel_for(chunks * windows, threads, [&](Index item, int thread) {
     const Index chunk = item / windows;
     const Index first = item % windows * kWindow;
     const DataView part = x.middle_cols(first, std::min(kWindow, d - first));
     Block<double>& block = blocks.get(thread);
-    double sum[kWindow] = {};
-    double reach[kWindow] = {};
     for (Index b = x.blocks() * chunk / chunks; b < x.blocks() * (chunk + 1) / chunks; ++b) {
       part.load(b, block);
       for (Index j = 0; j < part.cols(); ++j) {
-        add_offsets(&block(0, j), rows_in_block(x.rows(), b), part(0, j), sum[j], reach[j]);
+        Column<double> halves = 0.5 * block.col(j).array() - 0.5 * part(0, j);  // cannot overflow
+        halves.tail(kBlockRows - rows_in_block(x.rows(), b)).setZero();
+        sums(first + j, chunk) += halves.sum();
+        reaches(first + j, chunk) = std::max(reaches(first + j, chunk), halves.abs().maxCoeff());
       }
     }
-    std::copy_n(sum, part.cols(), &sums(first, chunk));
-    std::copy_n(reach, part.cols(), &reaches(first, chunk));
   });
   Centering result{Eigen::VectorXd(d), Eigen::VectorXd(d)};
   for (Index j = 0; j < d; ++j) {
@@ -80,7 +57,7 @@ UNNORM_LAZY Centering centering(const DataView& x, int threads) {
 
 /// The centering of a few rows from all over the data, which may or may not suit the rest.
 UNNORM_LAZY Centering guessed_centering(const DataView& x) {
-  constexpr Index kRows = 64;
+  constexpr Index kRows = 64;  // the mean is then off by about an eighth of a deviation
   Centering guess =
       centering(x.gather<double>(Random(0, "centering").subsample(x.rows(), kRows)), 1);
   for (Index j = 0; j < x.cols(); ++j) {

@@ -51,7 +51,7 @@ class Cholesky {
 
   /// Subtracts the outer product of the kBlockRows columns before `first` from all later ones.
   UNNORM_LAZY void subtract_panel(Index first) {
-    constexpr Index kStrip = 12;
+    constexpr Index kStrip = 12;  // whole tiles of the kernel
     const Index rest = size() - first;
     const Block<double> panel =
         lower_.block(first, first - kBlockRows, rest, kBlockRows).transpose();

@@ -1,4 +1,4 @@
-// Σ BᵀB over a stream of blocks: the heavy part of a covariance or a Gram matrix.
+// Σ BᵀB over a stream of blocks: the costly part of a covariance or a Gram matrix.
 #pragma once
 
 #include <functional>
@@ -81,14 +81,12 @@ UNNORM_LAZY CrossProducts cross_products_by_panels(Index count, Index d, const B
   return total;
 }
 
-/// The sums over `count` blocks of d columns.
+/// The sums over `count` blocks of d columns. Up to 320, a copy for each thread fits in cache.
 UNNORM_LAZY CrossProducts cross_products(Index count, Index d, const BlockSource& source,
                                          int threads) {
   CrossProducts total = d <= 320 ? cross_products_by_blocks(count, d, source, threads)
                                  : cross_products_by_panels(count, d, source, threads);
-  for (Index j = 0; j < d; ++j) {
-    for (Index i = 0; i < j; ++i) total.products(j, i) = total.products(i, j);
-  }
+  total.products.triangularView<Eigen::StrictlyLower>() = total.products.transpose();
   return total;
 }
 

@@ -28,7 +28,7 @@ inline void rotate(double* a, double* b, Index count, double c, double from_b, d
 /// updates their squared norms. False if they already were.
 UNNORM_LAZY bool orthogonalize_pair(Eigen::MatrixXd& a, Index i, Index j, double ratio,
                                     Eigen::VectorXd& squares) {
-  constexpr double kTolerance = 16 * std::numeric_limits<double>::epsilon();
+  constexpr double kTolerance = 16 * std::numeric_limits<double>::epsilon();  // a dot's rounding
   const double product = a.col(i).dot(a.col(j));
   const double excess = std::abs(product) / kTolerance;
   // Whitening divides by the shorter column, so a small cosine is not enough: go on until the
@@ -40,12 +40,12 @@ UNNORM_LAZY bool orthogonalize_pair(Eigen::MatrixXd& a, Index i, Index j, double
   }
   const double half_gap = (squares[j] * ratio * ratio - squares[i]) / 2;
   const double radius = std::sqrt(half_gap * half_gap + product * ratio * product * ratio);
-  const double pull = product / (half_gap + std::copysign(radius, half_gap));
-  const double tangent = pull * ratio;
+  const double scaled_tangent = product / (half_gap + std::copysign(radius, half_gap));
+  const double tangent = scaled_tangent * ratio;
   const double cosine = 1 / std::sqrt(1 + tangent * tangent);
-  rotate(&a(0, i), &a(0, j), a.rows(), cosine, cosine * tangent * ratio, cosine * pull);
+  rotate(&a(0, i), &a(0, j), a.rows(), cosine, cosine * tangent * ratio, cosine * scaled_tangent);
   squares[i] -= tangent * ratio * product;
-  squares[j] += pull * product;
+  squares[j] += scaled_tangent * product;
   return true;
 }
 

@@ -13,7 +13,7 @@ namespace unnorm::detail {
 struct Moments {
   Index count = 0;              ///< The number of rows.
   Eigen::VectorXd mean{};       ///< The mean of each column.
-  Eigen::VectorXd remainder{};  ///< What rounding took from the mean, which merging needs.
+  Eigen::VectorXd remainder{};  ///< The rounding error of the mean, which merging needs.
   Eigen::VectorXd unit{};       ///< A power of two for each column.
   Eigen::MatrixXd scatter{};    ///< Σ u uᵀ, with u = (x − mean) / unit.
   double epsilon = 0;           ///< The machine epsilon of the type that the data came in.
@@ -38,7 +38,7 @@ struct Moments {
     return inverse.asDiagonal() * scatter * inverse.asDiagonal();
   }
 
-  /// Moves the mean of a column, and keeps what rounding takes from it.
+  /// Moves the mean of a column, and keeps its rounding error.
   void move_mean(Index column, double step) {
     const double before = mean[column];
     step += remainder[column];
@@ -84,7 +84,8 @@ UNNORM_LAZY CrossProducts sums_about(const DataView& x, const Centering& center,
   return cross_products(x.blocks(), x.cols(), load, threads);
 }
 
-/// Moves such sums from the shift to the mean, and to units near each column's deviation.
+/// Moves the result of `sums_about` from the shift to the mean, and to units near each column's
+/// deviation.
 UNNORM_LAZY Moments moments_from(CrossProducts total, const Centering& center, const DataView& x) {
   const Index d = x.cols();
   const auto n = static_cast<double>(x.rows());
@@ -98,15 +99,12 @@ UNNORM_LAZY Moments moments_from(CrossProducts total, const Centering& center, c
     result.unit[j] = unit_near(std::sqrt(result.scatter(j, j) / n) * center.unit[j]);
   }
   const Eigen::VectorXd change = center.unit.cwiseQuotient(result.unit).cwiseMin(0x1p1000);
-  for (Index j = 0; j < d; ++j) {
-    result.scatter.col(j) = (result.scatter.col(j) * change[j]).cwiseProduct(change);
-  }
+  result.scatter = change.asDiagonal() * (result.scatter * change.asDiagonal());
   return result;
 }
 
-/// The moments of data with at least one row. The mean of a column that is not finite is not
-/// either. One pass does it, if a few rows give a centering that then proves to have been good
-/// enough.
+/// The moments of data with at least one row. A column that is not finite gives a mean that is not.
+/// One pass suffices if the centering guessed from a few rows cancels at most two bits.
 UNNORM_LAZY Moments moments(const DataView& x, int threads) {
   if (x.rows() > 4 * kBlockRows) {
     const Centering guess = guessed_centering(x);

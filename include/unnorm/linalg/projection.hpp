@@ -22,7 +22,7 @@ void add_product(const Scalar* block, Index inputs, Strided<const Scalar> weight
 template <Real Scalar, class Use>
 void project(const DataView& x, const Eigen::VectorXd& shift, const Eigen::VectorXd& scale,
              const Matrix<Scalar>& weights, int threads, const Use& use) {
-  constexpr Index kOutputs = 192;
+  constexpr Index kOutputs = 192;  // columns of a tile, which stays in the second-level cache
   struct Workspace {
     Block<Scalar> window, tile, scratch;
     Eigen::VectorXd shift, scale;

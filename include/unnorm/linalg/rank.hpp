@@ -1,4 +1,4 @@
-// The numerical rank of a covariance, and a factor that spans just the directions which are real.
+// The numerical rank of a covariance, and a factor that spans only the directions with variance.
 #pragma once
 
 #include <cmath>
@@ -8,8 +8,7 @@
 
 namespace unnorm::detail {
 
-/// The share of a variance that the rounding of sums over `count` terms leaves in doubt, in a
-/// matrix of `size` columns.
+/// The relative rounding error of a variance summed over `count` terms, among `size` columns.
 inline double arithmetic_noise(Index count, Index size) {
   return std::numeric_limits<double>::epsilon() *
          (64 + static_cast<double>(size) + std::sqrt(static_cast<double>(count)) / 4);
@@ -24,7 +23,7 @@ inline double input_noise(double mean, double deviation, double epsilon, Index c
   return epsilon * epsilon * (offset * offset + 4 + static_cast<double>(columns));
 }
 
-/// The share of each column's variance that is in doubt.
+/// The share of each column's variance that may be rounding, of the input or of the sums.
 UNNORM_LAZY Eigen::VectorXd rounding_noise(const Moments& moments) {
   const Index d = moments.mean.size();
   Eigen::VectorXd noise = moments.standard_deviations();
@@ -41,29 +40,30 @@ struct RankFactor {
   std::vector<Index> pivots{};  ///< The independent variables, in the order of those columns.
 
   Index rank() const { return std::ssize(pivots); }
-};
 
-/// The noise in what is left of variable j after regression on the pivots: its own, and theirs
-/// times the squared coefficients.
-UNNORM_LAZY double residual_noise(const RankFactor& found, Index j, const Eigen::VectorXd& noise) {
-  Eigen::VectorXd coefficients = Eigen::VectorXd::Zero(noise.size());
-  double total = noise[j];
-  for (Index k = found.rank() - 1; k >= 0; --k) {
-    const Index pivot = found.pivots[k];
-    const auto column = found.factor.col(k);
-    coefficients[pivot] = (column[j] - column.dot(coefficients)) / column[pivot];
-    total += coefficients[pivot] * coefficients[pivot] * noise[pivot];
+  /// The x with factorᵀ x = b that is 0 except at the pivots, by back substitution.
+  UNNORM_LAZY Eigen::VectorXd solve_transposed(const Eigen::VectorXd& b) const {
+    Eigen::VectorXd x = Eigen::VectorXd::Zero(factor.rows());
+    for (Index k = rank() - 1; k >= 0; --k) {
+      x[pivots[k]] = (b[k] - factor.col(k).dot(x)) / factor(pivots[k], k);
+    }
+    return x;
   }
-  return total;
-}
+
+  /// The noise in the residual of variable j after regression on the pivots: its own, and theirs
+  /// times the squared coefficients.
+  UNNORM_LAZY double residual_noise(Index j, const Eigen::VectorXd& noise) const {
+    return noise[j] + solve_transposed(factor.row(j).head(rank())).cwiseAbs2().dot(noise);
+  }
+};
 
 /// Cholesky's factorisation of a correlation matrix, which passes over each variable whose
 /// unexplained share is within the noise, whatever its units. Variables are taken by falling
-/// unexplained deviation, so that the rounding of a large one never leaks into a small one.
+/// unexplained deviation, so that the rounding of a large one never enters a small one.
 UNNORM_LAZY RankFactor factor_by_rank(const Eigen::MatrixXd& correlation,
                                       const Eigen::VectorXd& deviations,
                                       const Eigen::VectorXd& noise, Index max_rank) {
-  double beyond_doubt = 0;  // a share so far above the pivots' noise needs no closer look
+  double surely_independent = 0;  // a share so far above the noise skips residual_noise
   const Index d = correlation.cols();
   RankFactor found{Eigen::MatrixXd(d, std::min(d, max_rank))};
   Eigen::VectorXd unexplained = correlation.diagonal();
@@ -78,9 +78,10 @@ UNNORM_LAZY RankFactor factor_by_rank(const Eigen::MatrixXd& correlation,
       largest = std::max(largest, size);
     }
     if (pivot < 0) break;
-    beyond_doubt = std::max(beyond_doubt, std::sqrt(noise[pivot] / unexplained[pivot]) * 100);
-    if (unexplained[pivot] > beyond_doubt ||
-        unexplained[pivot] > residual_noise(found, pivot, noise)) {
+    surely_independent =
+        std::max(surely_independent, std::sqrt(noise[pivot] / unexplained[pivot]) * 100);
+    if (unexplained[pivot] > surely_independent ||
+        unexplained[pivot] > found.residual_noise(pivot, noise)) {
       auto column = found.factor.col(found.rank());
       column = correlation.col(pivot);
       for (Index k = 0; k < found.rank(); ++k)

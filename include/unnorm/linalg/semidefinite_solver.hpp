@@ -11,7 +11,7 @@ namespace unnorm::detail {
 /// equal choices it keeps the last coordinate, which is the intercept, and then the earliest.
 class SemidefiniteSolver {
  public:
-  /// `noise` is the share of each diagonal entry that is in doubt.
+  /// `noise` is the relative rounding error of each diagonal entry.
   UNNORM_LAZY SemidefiniteSolver(Eigen::MatrixXd h, const Eigen::VectorXd& noise)
       : inverse_roots_(h.cols()) {
     const Index size = h.cols();
@@ -21,9 +21,7 @@ class SemidefiniteSolver {
       priority[j] =
           j == size - 1 ? 2 : 1 - 0.1 * static_cast<double>(j) / static_cast<double>(size);
     }
-    for (Index j = 0; j < size; ++j) {
-      h.col(j) = (h.col(j) * inverse_roots_[j]).cwiseProduct(inverse_roots_);
-    }
+    h = inverse_roots_.asDiagonal() * (h * inverse_roots_.asDiagonal());
     found_ = factor_by_rank(h, priority, noise, size);
   }
 
@@ -37,12 +35,7 @@ class SemidefiniteSolver {
       half[k] = rest[found_.pivots[k]] / found_.factor(found_.pivots[k], k);
       rest -= half[k] * found_.factor.col(k);
     }
-    Eigen::VectorXd x = Eigen::VectorXd::Zero(g.size());
-    for (Index k = found_.rank() - 1; k >= 0; --k) {
-      x[found_.pivots[k]] =
-          (half[k] - found_.factor.col(k).dot(x)) / found_.factor(found_.pivots[k], k);
-    }
-    return x.cwiseProduct(inverse_roots_);
+    return found_.solve_transposed(half).cwiseProduct(inverse_roots_);
   }
 
  private:

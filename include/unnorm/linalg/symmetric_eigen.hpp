@@ -1,6 +1,6 @@
-// All eigenvalues of a symmetric matrix, and then as many eigenvectors as they call for. Eigen's
-// solver finds all vectors or none, on one thread; here their cost is in proportion to their
-// number.
+// All eigenvalues of a symmetric matrix, and then as many eigenvectors as they call for. The matrix
+// is reduced to tridiagonal form, which QL steps diagonalise. Their rotations are recorded, and
+// applied only to the wanted vectors. Eigen's solver finds all or none, on one thread.
 #pragma once
 
 #include <algorithm>
@@ -90,7 +90,7 @@ inline std::vector<RotationSweep> diagonalize(Eigen::VectorXd& diagonal, Eigen::
   return sweeps;
 }
 
-/// Errors are a few ε times the largest eigenvalue.
+/// The eigenvalues and leading eigenvectors. Errors are a few ε times the largest eigenvalue.
 class SymmetricEigen {
  public:
   /// Reads the lower triangle of a positive semidefinite matrix.

@@ -88,7 +88,7 @@ class Tridiagonal {
 
   /// Replaces column j by the u that clears it from row j + 2 on, scaled to start with 1.
   UNNORM_LAZY void choose_reflection(Index j) {
-    constexpr double kNegligibleSquare = 1e-60;
+    constexpr double kNegligibleSquare = 1e-60;  // far below ε², and far above underflow
     const double head = std::exchange(a_(j + 1, j), 0);
     const double square = a_.col(j).squaredNorm();
     off_[j] = head;
@@ -103,7 +103,7 @@ class Tridiagonal {
   /// Updates the columns after j, and returns their product with column j.
   UNNORM_LAZY Eigen::VectorXd update_and_multiply(Index j, const Eigen::VectorXd& v,
                                                   const Eigen::VectorXd& w, int threads) {
-    constexpr Index kColumnsWorthAThread = 500;
+    constexpr Index kColumnsWorthAThread = 500;  // with fewer, waking it costs more
     const Index shares =
         static_cast<Index>(std::bit_floor<std::size_t>(1 + (a_.cols() - j) / kColumnsWorthAThread));
     const Eigen::VectorXd u = a_.col(j);

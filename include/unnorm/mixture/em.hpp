@@ -1,4 +1,5 @@
-// Expectation–maximisation for a mixture of Gaussians with full covariances.
+// Expectation–maximisation for a mixture of Gaussians with full covariances. One pass over the rows
+// finds each component's responsibility for each row, and sums the moments that those weight.
 #pragma once
 
 #include <functional>
@@ -117,7 +118,8 @@ class Em {
   }
 
  private:
-  /// Sets the share of each component in each row of a block, and returns its log-likelihood.
+  /// Sets the responsibility of each component for each row of a block, and returns its
+  /// log-likelihood.
   using Shares = std::function<double(Index block, Block<double>& shares)>;
 
   /// The next mixture, with the log-likelihood of this one.

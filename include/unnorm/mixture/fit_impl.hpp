@@ -19,8 +19,8 @@ namespace detail {
 
 /// Lowers each squared spread to its column's variance given the other columns, so that the floor
 /// does not blur a direction that is thin only in this basis. A dependent column keeps its spread.
-UNNORM_LAZY Eigen::VectorXd own_spreads(const WeightedRows& rows, Eigen::VectorXd squared_spreads,
-                                        int threads) {
+UNNORM_LAZY Eigen::VectorXd conditional_spreads(const WeightedRows& rows,
+                                                Eigen::VectorXd squared_spreads, int threads) {
   constexpr double kDependent = 1e-10;  // a hundred times the share that EM adds against rounding
   const Em em(rows, 1e-14 * squared_spreads, threads);
   const GaussianNoise<double> whole =
@@ -199,7 +199,8 @@ GaussianMixtureFit fit_gaussian_mixture(const DataView& X, Index k,
 
   const WeightedRows& searched = all.count <= enough ? all : some;
   const Eigen::VectorXd floor =
-      options.covariance_floor * own_spreads(searched, units.squared_spread, options.threads);
+      options.covariance_floor *
+      conditional_spreads(searched, units.squared_spread, options.threads);
   const Em search(searched, floor, options.threads, true);
   Monitor monitor(options.progress);
   const EmState start = start_mixture(search, k, options, monitor);

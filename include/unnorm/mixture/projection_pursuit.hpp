@@ -18,9 +18,7 @@ UNNORM_LAZY std::vector<Block<double>> whitened_blocks(const WeightedRows& rows,
   std::vector<Block<double>> white(rows.blocks.size());
   Block<double> centred(kBlockRows, rows.cols());
   for (std::size_t b = 0; b < white.size(); ++b) {
-    for (Index j = 0; j < rows.cols(); ++j) {
-      centred.col(j) = rows.blocks[b].col(j).array() - whole.mean()[j];
-    }
+    centred = rows.blocks[b].rowwise() - whole.mean().transpose();
     multiply(centred, whole.inverse_root(), white[b]);
   }
   return white;
@@ -35,7 +33,7 @@ UNNORM_LAZY Eigen::MatrixXd pursue_directions(const std::vector<Block<double>>& 
   const Index by_kurtosis = std::min<Index>(d, 12);  // with these caps, time is linear in d
   const Index count = by_kurtosis + std::min<Index>(d, 4);
   Eigen::MatrixXd directions(d, count);
-  for (Index k = 0; k < count; ++k) {  // rows are starts that turn with the basis
+  for (Index k = 0; k < count; ++k) {  // data rows as starts do not depend on the basis
     const Index row = (2 * k + 1) * rows.count / (2 * count);
     directions.col(k) = white[row / kBlockRows].row(row % kBlockRows);
   }
@@ -49,7 +47,7 @@ UNNORM_LAZY Eigen::MatrixXd pursue_directions(const std::vector<Block<double>>& 
     if (step == kSteps) return directions;
     Eigen::MatrixXd next = Eigen::MatrixXd::Zero(d, count);
     // The step is w ← Σ z (g(y) − y · mean g′(y)), with y = w · z. g(y) = y² measures skewness,
-    // and 2y / (2 + y²) kurtosis, with less weight on stray rows than y³ would give.
+    // and 2y / (2 + y²) kurtosis, with less weight on outliers than y³ would give.
     Eigen::VectorXd slopes = Eigen::VectorXd::Zero(count);
     for (std::size_t b = 0; b < white.size(); ++b) {
       multiply(white[b], directions.transpose(), y[b]);

@@ -66,8 +66,8 @@ UNNORM_LAZY Em::Mixture with_split(const Em::Mixture& mixture, Index k, const Em
 
 /// Splits until there are enough components, or the BIC has failed to improve twice in a row.
 UNNORM_LAZY EmState search_mixture(const Em& em, const MixtureSearch& search) {
-  constexpr int kStepsPerSize = 60;
-  constexpr int kPatience = 2;
+  constexpr int kStepsPerSize = 60;  // bounds the time that overlapping components take
+  constexpr int kPatience = 2;       // one split may not pay until the next is made
   const double samples = em.rows().total_weight;
   EmState latest = em.single();
   EmState best = latest;

@@ -17,19 +17,14 @@ using CutFinder = std::optional<std::vector<int>> (*)(const WeightedRows& rows,
 
 /// Whether a point is some ten deviations beyond the samples of a Gaussian.
 UNNORM_LAZY bool is_remote(const Eigen::VectorXd& point, const GaussianNoise<double>& from) {
-  double squares = 0;
-  for (Index i = 0; i < point.size(); ++i) {
-    double white = 0;
-    for (Index j = 0; j <= i; ++j) white += from.inverse_root()(i, j) * (point[j] - from.mean()[j]);
-    squares += white * white;
-  }
-  return std::sqrt(squares) > 10 + std::sqrt(point.size());
+  const Eigen::VectorXd offset = point - from.mean();
+  return from.inverse_root().lazyProduct(offset).norm() > 10 + std::sqrt(point.size());
 }
 
 /// Whether a component has too few rows to span the space, so that only the floor bounds the
 /// likelihood. One that holds outliers does not count: they would ruin any other.
 UNNORM_LAZY bool has_collapsed(const Em& em, const Em::Mixture& mixture) {
-  constexpr double kMostOutliers = 0.05;
+  constexpr double kMostOutliers = 0.05;  // a larger share of the rows counts as a cluster
   const double least = static_cast<double>(mixture.dimension() + 2) / em.rows().total_weight;
   const Eigen::VectorXd& weights = mixture.weights();
   for (Index k = 0; k < mixture.size(); ++k) {
@@ -44,22 +39,18 @@ UNNORM_LAZY bool has_collapsed(const Em& em, const Em::Mixture& mixture) {
 }
 
 /// Three ways to cut rows in two, as labels: across their longest axis, across the variable that is
-/// closest to taking two values, and into a core and a halo.
+/// closest to taking two values, and into inner and outer rows.
 UNNORM_LAZY std::vector<std::vector<int>> trial_cuts(const WeightedRows& rows,
                                                      const GaussianNoise<double>& whole) {
   const Index d = rows.cols();
   const Eigen::MatrixXd covariance = whole.covariance();
   Eigen::VectorXd axis(d);
   Random(0, "axis").fill_normal(axis);
-  for (int power = 0; power < 16; ++power) {
-    Eigen::VectorXd next = Eigen::VectorXd::Zero(d);
-    for (Index j = 0; j < d; ++j) {
-      for (Index i = 0; i < d; ++i) next[i] += axis[j] * covariance(i, j);
-    }
-    axis = next / next.norm();
+  for (int power = 0; power < 16; ++power) {  // a rough axis will do, as EM mends the cut
+    axis = covariance.lazyProduct(axis).eval().normalized();
   }
   // kurtosis ≥ skewness² + 1, with equality for a variable of two values (Pearson, 1916).
-  Index lumpiest = 0;
+  Index most_bimodal = 0;
   double least = kInfinity<>;
   for (Index j = 0; j < d; ++j) {
     double moments[3] = {};  // the second to the fourth
@@ -71,7 +62,7 @@ UNNORM_LAZY std::vector<std::vector<int>> trial_cuts(const WeightedRows& rows,
     const double excess = (moments[2] - moments[1] * moments[1] / moments[0]) / moments[0];
     if (!(moments[0] > covariance(j, j) / 4 && excess / moments[0] < least)) continue;
     least = excess / moments[0];
-    lumpiest = j;
+    most_bimodal = j;
   }
   std::vector<std::vector<int>> cuts(3, std::vector<int>(rows.count));
   for (Index i = 0; i < rows.count; ++i) {
@@ -84,7 +75,7 @@ UNNORM_LAZY std::vector<std::vector<int>> trial_cuts(const WeightedRows& rows,
     }
     cuts[0][i] = along > 0;
     cuts[1][i] = squares > static_cast<double>(d);
-    cuts[2][i] = rows(i, lumpiest) > whole.mean()[lumpiest];
+    cuts[2][i] = rows(i, most_bimodal) > whole.mean()[most_bimodal];
   }
   if (d == 1) cuts.pop_back();
   return cuts;

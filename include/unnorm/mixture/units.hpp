@@ -54,15 +54,15 @@ struct MixtureUnits {
   /// whichever component it fell to afterwards.
   UNNORM_LAZY std::vector<Index> with_outliers(const DataView& x, const std::vector<Index>& present,
                                                std::vector<Index> sampled) const {
-    constexpr std::size_t kMostAdded = 128;
-    std::vector<int> seen(x.rows());
-    for (const Index i : sampled) seen[i] = 1;
+    constexpr std::size_t kMostAdded = 128;  // few beside the sample, which has 8192 rows or more
+    std::vector<bool> seen(x.rows());
+    for (const Index i : sampled) seen[i] = true;
     std::vector<Index> outliers;
     for (const Index i : present) {
       bool distant = false;
       for (Index j = 0; j < x.cols(); ++j)
         distant = distant || std::abs(x(i, j) - shift[j]) > reach[j];
-      if (distant && seen[i] == 0) outliers.push_back(i);
+      if (distant && !seen[i]) outliers.push_back(i);
     }
     const std::size_t stride = 1 + outliers.size() / kMostAdded;
     for (std::size_t k = 0; k < outliers.size(); k += stride) sampled.push_back(outliers[k]);

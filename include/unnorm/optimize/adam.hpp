@@ -22,7 +22,7 @@ struct AdamOptions {
   double learning_rate = 3e-3;
   /// Each step shrinks x by this share of the rate.
   double weight_decay = 0;
-  /// A change of the held-out loss that is too small to count, as a gain or as a setback.
+  /// A change of the held-out loss that is too small to count, whether it is a fall or a rise.
   double tolerance = 1e-4;
   /// The held-out loss is taken at the mean of each run of this many iterates.
   int check_interval = 100;
@@ -33,7 +33,7 @@ struct AdamOptions {
   ProgressCallback progress{};
   /// The name that `progress` is told.
   std::string_view stage = "training";
-  /// A further rise of the held-out loss that is put down to chance, and is no setback.
+  /// A further rise of the held-out loss that is put down to chance: the point is still kept.
   double setback = 0;
   /// For a loss with one optimum: the mean is taken over all iterates since the last gain.
   bool average = false;

@@ -19,13 +19,13 @@ class Adam {
 
   UNNORM_LAZY void step(Eigen::VectorXd& x, const Eigen::VectorXd& gradient, double rate,
                         double decay = 0) {
-    constexpr double kFirst = 0.9;
-    constexpr double kSecond = 0.99;
-    constexpr double kFloor = 1e-8;  // below it a gradient is rounding error
+    constexpr double kFirst = 0.9;    // β₁ of the paper
+    constexpr double kSecond = 0.99;  // β₂, with a memory of about one interval between checks
+    constexpr double kFloor = 1e-8;   // below it a gradient is rounding error
     ++steps_;
     const double root = std::sqrt(1 - std::pow(kSecond, steps_));
     const double length = rate * root / (1 - std::pow(kFirst, steps_));
-    // In strips that stay in cache, so that the rest of the work hides behind the roots.
+    // In strips that stay in cache, so that the three updates read memory once.
     constexpr Index kStrip = 128;
     for (Index first = 0; first < x.size(); first += kStrip) {
       const Index size = std::min(kStrip, x.size() - first);
@@ -66,7 +66,7 @@ class AdamRun {
   UNNORM_LAZY Minimum run(const BatchObjective& objective) {
     Summary& summary = kept_.summary;
     while (!exhausted_ && summary.iterations < options_.max_iterations && !summary.converged()) {
-      const double loss = judge(averaged(advance(objective)));
+      const double loss = assess(averaged(advance(objective)));
       if (options_.progress && !options_.progress({options_.stage, summary.iterations, loss})) {
         summary.status = Status::cancelled;
       }
@@ -81,7 +81,7 @@ class AdamRun {
   /// Takes the steps up to the next check, and returns their mean: it holds far less of the
   /// batches' noise than any one of them. After a step that is not finite, the mean is NaN.
   UNNORM_LAZY Eigen::VectorXd advance(const BatchObjective& objective) {
-    constexpr double kWarmUpSteps = 30;
+    constexpr double kWarmUpSteps = 30;  // until the running means have settled
     Summary& summary = kept_.summary;
     Eigen::VectorXd gradient = Eigen::VectorXd::Zero(x_.size());
     Eigen::VectorXd mean = x_;
@@ -109,14 +109,14 @@ class AdamRun {
     return average_ = std::move(latest);
   }
 
-  /// Keeps the point unless it is a setback, adjusts the rate, and returns the held-out loss.
-  double judge(const Eigen::VectorXd& x) {
-    constexpr int kMostCuts = 2;
-    constexpr int kMostFailures = 12;
+  /// Keeps the point unless its loss has risen, adjusts the rate, and returns the held-out loss.
+  double assess(const Eigen::VectorXd& x) {
+    constexpr int kMostCuts = 2;       // as AdamOptions::patience says
+    constexpr int kMostFailures = 12;  // the rate has then fallen by a factor of 500,000
     const double loss = all_finite(x) ? held_out_(x) : kInfinity<>;
     if (!is_finite(loss)) {
       runs_ = 0;
-      retreat();
+      restart_from_best();
       if (++failures_ == kMostFailures) kept_.summary.status = Status::stalled;
       return kept_.summary.loss;
     }
@@ -133,13 +133,13 @@ class AdamRun {
       idle_checks_ = runs_ = 0;
     } else if (++idle_checks_ == options_.patience) {
       if (cuts_++ == kMostCuts) kept_.summary.status = Status::converged;
-      retreat();
+      restart_from_best();
     }
     return loss;
   }
 
-  /// Goes on from the kept point, more slowly.
-  void retreat() {
+  /// Goes on from the kept point, at a third of the rate.
+  void restart_from_best() {
     x_ = kept_.x;
     adam_ = Adam(x_.size());
     rate_ /= 3;

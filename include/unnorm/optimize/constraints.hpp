@@ -1,4 +1,4 @@
-// Bounds and an L1 penalty. Both make a coordinate stop at a wall, so one mechanism serves them:
+// Bounds and an L1 penalty. Both make a coordinate stop at a bound, so one mechanism serves them:
 // within an orthant the penalty is linear, and its kink at 0 is one more bound (as in OWL-QN,
 // Andrew and Gao 2007).
 #pragma once
@@ -31,8 +31,8 @@ struct SmoothRegion {
   Eigen::VectorXd lower;
   Eigen::VectorXd upper;
   Eigen::VectorXd penalty_slope;  ///< The gradient of the L1 penalty in the box.
-  Eigen::VectorXd gradient;       ///< That of the penalised loss; 0 where a coordinate is held.
-  Mask free;                      ///< False where a coordinate is pressed against a wall.
+  Eigen::VectorXd gradient;       ///< Of the penalised loss; 0 where a coordinate is not free.
+  Mask free;                      ///< False where a coordinate is pressed against a bound.
 
   SmoothRegion(const Constraints& limits, const Eigen::VectorXd& x,
                const Eigen::VectorXd& smooth_gradient)
@@ -56,7 +56,7 @@ struct SmoothRegion {
     }
   }
 
-  /// The point that a step reaches when each coordinate stops at its wall.
+  /// The point that a step reaches when each coordinate stops at its bound.
   Eigen::VectorXd advance(const Eigen::VectorXd& x, const Eigen::VectorXd& direction,
                           double step) const {
     Eigen::VectorXd end(x.size());

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "unnorm/core/errors.hpp"
 #include "unnorm/optimize/preconditioner.hpp"
 #include "unnorm/optimize/summary.hpp"
 

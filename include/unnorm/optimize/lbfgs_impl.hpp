@@ -55,7 +55,7 @@ class Lbfgs {
     while (true) {
       const SmoothRegion region(limits_, current_.x, current_.gradient);
       const Eigen::VectorXd direction = -history_.solve(region.gradient, region.free, curvature_);
-      if (promised_gain(region, direction) <= negligible()) return Status::converged;
+      if (predicted_gain(region, direction) <= negligible()) return Status::converged;
       if (summary_.iterations >= options_.max_iterations) return Status::iteration_limit;
 
       const double before = current_.loss;
@@ -80,8 +80,8 @@ class Lbfgs {
   }
 
   /// The larger of the gains that the history and the preconditioner each expect.
-  UNNORM_LAZY double promised_gain(const SmoothRegion& region,
-                                   const Eigen::VectorXd& direction) const {
+  UNNORM_LAZY double predicted_gain(const SmoothRegion& region,
+                                    const Eigen::VectorXd& direction) const {
     if (region.gradient.isZero(0)) return 0;
     if (!curvature_ && history_.empty()) return kInfinity<>;
     const double gain = -0.5 * region.gradient.dot(direction);
@@ -91,7 +91,7 @@ class Lbfgs {
   }
 
   /// Moves along the direction if that helps, and returns 0. Otherwise returns the gain that the
-  /// slopes promised and the losses did not show.
+  /// slopes predicted and the losses did not show.
   UNNORM_LAZY double step(const SmoothRegion& region, const Eigen::VectorXd& direction) {
     const LinePoint origin{0, current_.loss,
                            region.slope(current_.x, current_.gradient, direction)};

@@ -38,15 +38,15 @@ inline double interpolate(const LinePoint& low, const LinePoint& high) {
 }
 
 /// Looks for a step with loss ≤ loss₀ + 10⁻⁴ · step · slope₀ and |slope| ≤ 0.9 |slope₀|.
-/// At a kink no such step need exist, so the search also ends once its bracket can hide no more
-/// than `negligible` loss. evaluate(step) gives a LinePoint; keep() is called when the latest one
+/// At a kink no such step need exist, so the search also ends once its bracket allows a gain of at
+/// most `negligible`. evaluate(step) gives a LinePoint; keep() is called when the latest one
 /// is the best so far.
 template <class Evaluate, class Keep>
 LineSearchResult line_search(const LinePoint& origin, double step, double negligible,
                              const Evaluate& evaluate, const Keep& keep) {
-  constexpr double kDecrease = 1e-4;
+  constexpr double kDecrease = 1e-4;  // c₁ and c₂, as the book advises for quasi-Newton
   constexpr double kCurvature = 0.9;
-  constexpr int kMaxTrials = 60;
+  constexpr int kMaxTrials = 60;  // enough to halve a step down to rounding
   LineSearchResult result{origin};
   LinePoint& low = result.best;
   LinePoint high;
@@ -75,9 +75,9 @@ LineSearchResult line_search(const LinePoint& origin, double step, double neglig
       step *= growth;
       continue;
     }
-    // Once some step is known to help, pinning down a kink or a wall is not worth many trials.
-    const double hidden = std::abs((high.step - low.step) * low.slope);
-    if (hidden <= std::max(negligible, 0.25 * (origin.loss - low.loss))) break;
+    // Once some step is known to help, pinning down a kink or a bound is not worth many trials.
+    const double possible = std::abs((high.step - low.step) * low.slope);
+    if (possible <= std::max(negligible, 0.25 * (origin.loss - low.loss))) break;
     step = interpolate(low, high);
   }
   return result;

@@ -48,7 +48,7 @@ class StepHistory {
   }
 
  private:
-  static constexpr std::size_t kLength = 16;
+  static constexpr std::size_t kLength = 16;  // Nocedal and Wright advise 3 to 20
 
   struct Pair {
     Eigen::VectorXd step;

@@ -10,7 +10,7 @@ namespace unnorm::detail {
 /// The standard deviation of each column, without the d × d products of `moments`.
 UNNORM_LAZY Eigen::VectorXd standard_deviations(const DataView& x, const Centering& center,
                                                 int threads) {
-  constexpr Index kWindow = 32;
+  constexpr Index kWindow = 32;  // columns of a block that stay in cache
   const auto n = static_cast<double>(x.rows());
   Eigen::VectorXd deviations(x.cols());
   PerThread<Block<double>> blocks(threads);

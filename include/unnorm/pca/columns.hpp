@@ -59,19 +59,19 @@ struct PcaColumns {
            largest * arithmetic_noise(std::max(rows, mean.size()), std::min(rows, mean.size()));
   }
 
-  /// How many of these falling eigenvalues are surely not rounding: a lower bound on the rank.
-  UNNORM_LAZY Index count_real(const Eigen::VectorXd& values) const {
+  /// How many of these falling eigenvalues exceed their rounding error: a lower bound on the rank.
+  UNNORM_LAZY Index count_nonzero(const Eigen::VectorXd& values) const {
     return std::min<Index>(max_rank, (values.array() > floor(values[0])).count());
   }
 
-  /// Whether the first `count` eigenvalues are real, and good to eight digits although their errors
-  /// are ε times the largest.
+  /// Whether the first `count` eigenvalues count towards the rank, and are good to eight digits
+  /// although their errors are ε times the largest.
   UNNORM_LAZY bool resolves(const Eigen::VectorXd& values, Index count) const {
     return count == 0 ||
-           (count <= count_real(values) && values[count - 1] >= kResolved * values[0]);
+           (count <= count_nonzero(values) && values[count - 1] >= kResolved * values[0]);
   }
 
-  static constexpr double kResolved = 1e-8;
+  static constexpr double kResolved = 1e-8;  // about √ε
 
   Index rows;
   Eigen::VectorXd mean;

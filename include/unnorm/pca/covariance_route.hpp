@@ -9,11 +9,12 @@
 
 namespace unnorm::detail {
 
-/// Rotations are the most exact, and serve wherever they are quick. Otherwise a tridiagonal
+/// Jacobi rotations are the most exact, and serve wherever they are quick. Otherwise a tridiagonal
 /// reduction does, if it resolves the wanted variances.
 UNNORM_LAZY Spectrum covariance_route(const Moments& moments, const PcaColumns& columns,
                                       const PcaOptions& options) {
-  constexpr Index kQuickByRotations = 64;
+  constexpr Index kQuickByRotations = 64;  // columns; beyond, the sweeps dominate the time
+  constexpr Index kAffordable = 256;  // where the reduction fails; beyond, deflation is quicker
   const Eigen::VectorXd& deviations = columns.deviations;
   std::optional<RankFactor> found;
   const auto factor = [&] {
@@ -27,21 +28,21 @@ UNNORM_LAZY Spectrum covariance_route(const Moments& moments, const PcaColumns& 
   }
 
   Eigen::MatrixXd covariance = moments.correlation();
-  for (Index j = 0; j < deviations.size(); ++j) {
-    covariance.col(j).array() *= deviations.array() * deviations[j];
-  }
+  covariance = deviations.asDiagonal() * covariance * deviations.asDiagonal();
   const SymmetricEigen solver(std::move(covariance), options.threads);
   const Eigen::VectorXd& values = solver.values();
-  const Index rank = columns.count_real(values) < columns.max_rank ? factor() : columns.max_rank;
+  const Index rank = columns.count_nonzero(values) < columns.max_rank ? factor() : columns.max_rank;
   const Index count = wanted_components(options, values / columns.total(), rank);
   if (columns.resolves(values, count)) {
     return {{solver.vectors(count), values.head(count).cwiseSqrt()}, rank};
   }
 
   if (!found) factor();
-  Eigen::MatrixXd& root = found->factor;
-  for (Index k = 0; k < root.cols(); ++k) root.col(k).array() *= deviations.array();
-  return {axes_of_root(std::move(root), count, options.threads), found->rank()};
+  const Index real = found->rank();
+  if (real <= kAffordable) return {axes_by_rotations(std::move(found->factor), deviations), real};
+  return {axes_by_deflation(deviations.asDiagonal() * found->factor, std::min(count, real),
+                            options.threads),
+          real};
 }
 
 }  // namespace unnorm::detail

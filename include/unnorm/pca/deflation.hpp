@@ -1,15 +1,14 @@
-// Small variances beside large ones, where there are too many columns for rotations alone.
+// Small variances beside large ones: by deflation where there are too many columns for rotations,
+// and by two more passes over the data where a covariance has lost their digits.
 #pragma once
 
-#include "unnorm/linalg/dense_products.hpp"
 #include "unnorm/linalg/symmetric_eigen.hpp"
-#include "unnorm/pca/columns.hpp"
+#include "unnorm/pca/centred_data.hpp"
 
 namespace unnorm::detail {
 
 /// The `count` leading axes of R Rᵀ, where R = `rest` has rows of any sizes.
-/// Each round sets aside the axes that RᵀR resolves, and takes them out of the other
-/// columns.
+/// Each round sets aside the axes that RᵀR resolves, and projects them out of the other columns.
 UNNORM_LAZY Axes axes_by_deflation(Eigen::MatrixXd rest, Index count, int threads) {
   Eigen::MatrixXd found(rest.rows(), count);
   Eigen::MatrixXd directions(rest.rows(), count);
@@ -38,15 +37,26 @@ UNNORM_LAZY Axes axes_by_deflation(Eigen::MatrixXd rest, Index count, int thread
   return axes_by_rotations(found.leftCols(done), Eigen::VectorXd::Ones(found.rows()));
 }
 
-/// At least the `count` leading axes of R Rᵀ, by rotations alone where those are affordable.
-UNNORM_LAZY Axes axes_of_root(Eigen::MatrixXd root, Index count, int threads) {
-  constexpr Index kAffordable = 256;
-  const Index size = root.rows();
-  if (root.cols() > kAffordable) {
-    count = std::min(count, root.cols());
-    return axes_by_deflation(std::move(root), count, threads);
+/// Whether the first `count` variances are good to eight digits. The error of each is about ε times
+/// the variance that its direction would have if the columns did not cancel.
+UNNORM_LAZY bool have_eight_digits(const Axes& axes, Index count, const PcaColumns& columns) {
+  for (Index k = 0; k < count; ++k) {
+    const double gross = axes.directions.col(k).cwiseProduct(columns.deviations).norm();
+    if (axes.deviations[k] < std::sqrt(PcaColumns::kResolved) * gross) return false;
   }
-  return axes_by_rotations(std::move(root), Eigen::VectorXd::Ones(size));
+  return true;
+}
+
+/// The `count` leading axes, from `rough` ones that span the data A. Scores along those are nearly
+/// uncorrelated, so nothing cancels in making them an orthonormal Q. Then AᵀA = R Rᵀ for R = AᵀQ.
+UNNORM_LAZY Axes refined_axes(CentredData data, const Axes& rough, Index count, int threads) {
+  const Eigen::MatrixXd whitener = rough.directions * rough.deviations.cwiseInverse().asDiagonal();
+  const SymmetricEigen scores(data.square_of_product(whitener), threads);
+  const Index rank = (scores.values().array() > PcaColumns::kResolved).count();
+  Eigen::MatrixXd correction = scores.vectors(rank);
+  for (Index k = 0; k < rank; ++k) correction.col(k) /= std::sqrt(scores.values()[k]);
+  return axes_by_deflation(data.square_times(product(whitener, correction, threads)),
+                           std::min(count, rank), threads);
 }
 
 }  // namespace unnorm::detail

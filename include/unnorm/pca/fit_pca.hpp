@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "unnorm/core/data_view.hpp"
+#include "unnorm/core/errors.hpp"
 #include "unnorm/pca/options.hpp"
 
 namespace unnorm {

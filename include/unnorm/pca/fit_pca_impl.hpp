@@ -8,7 +8,6 @@
 #include "unnorm/pca/covariance_route.hpp"
 #include "unnorm/pca/fit_pca.hpp"
 #include "unnorm/pca/iteration_route.hpp"
-#include "unnorm/pca/refinement.hpp"
 
 namespace unnorm {
 namespace detail {
@@ -66,6 +65,7 @@ void check_variance_range(const Check& check, Index component, double deviation)
              "; rescale the data, or set options.standardize");
 }
 
+/// The result in the units of the data, from what a route found.
 template <Real Scalar>
 Pca<Scalar> assemble_pca(const Check& check, Spectrum found, const PcaColumns& columns,
                          const PcaOptions& options) {
@@ -110,7 +110,7 @@ Pca<Scalar> assemble_pca(const Check& check, Spectrum found, const PcaColumns& c
 /// units has already shown whether there is any.
 inline void check_centering(const Check& check, std::string_view argument, const DataView& x,
                             const Centering& center, int threads) {
-  constexpr double kLargestSpread = 0x1p1000;
+  constexpr double kLargestSpread = 0x1p1000;  // leaves room for sums of differences
   for (Index j = 0; j < x.cols(); ++j) {
     const double unit = center.unit[j];
     const bool tiny = unit < 1 / kLargestSpread && unit != unit_near(0);
@@ -123,8 +123,8 @@ inline void check_centering(const Check& check, std::string_view argument, const
 
 /// Whether a typical iteration is quicker than forming the square and reducing it.
 inline bool iteration_pays(Index rows, Index columns, Index components) {
-  constexpr double kTypicalSteps = 12;
-  constexpr double kReduction = 12;  // its time for each size³, in operations of a product
+  constexpr double kTypicalSteps = 12;  // on a decaying spectrum
+  constexpr double kReduction = 12;     // its time for each size³, in operations of a product
   const Index size = std::min(rows, columns);
   const Index width = iteration_width(components);
   if (components == 0 || size < 24 * width) return false;
@@ -146,7 +146,7 @@ UNNORM_LAZY Moments checked_moments(const Check& check, std::string_view argumen
   return found;
 }
 
-/// Given the rows as well, it reads them again if that gains digits.
+/// PCA by the covariance route. Given the rows x, it reads them again if that gains digits.
 template <Real Scalar>
 Pca<Scalar> pca_of_moments(const Check& check, const Moments& moments, const PcaOptions& options,
                            const DataView* x = nullptr) {
@@ -154,12 +154,12 @@ Pca<Scalar> pca_of_moments(const Check& check, const Moments& moments, const Pca
                            moments.epsilon, options.standardize);
   Spectrum found = columns.max_rank > 0 ? covariance_route(moments, columns, options) : Spectrum{};
   const Index count = found.wanted(options, columns);
-  if (x != nullptr && !survive_rounding(found.axes, count, columns)) {
+  if (x != nullptr && !have_eight_digits(found.axes, count, columns)) {
     if (found.axes.deviations.size() < found.rank) {
       found = covariance_route(moments, columns, {.threads = options.threads});
     }
-    found.axes = refined_axes(CentredData(*x, columns, false, options.threads),
-                              std::move(found.axes), count, options.threads);
+    found.axes = refined_axes(CentredData(*x, columns, false, options.threads), found.axes, count,
+                              options.threads);
   }
   return assemble_pca<Scalar>(check, std::move(found), columns, options);
 }
@@ -189,7 +189,7 @@ Pca<Scalar> fit_pca(const DataView& x, const PcaOptions& options) {
     if (!found && iterate) found = iteration_route(x, columns, options);
     if (!found && size > kMaxSquareSize) {
       check.fail(Cause::precision_lost, "the variance of component ", options.components - 1,
-                 " is too far below that of ",
+                 " is too far below that of "
                  "the first to resolve; ask for fewer components, or set options.standardize");
     }
     if (!found && gram) found = gram_route(x, columns, options);

@@ -2,8 +2,6 @@
 // component times √λ.
 #pragma once
 
-#include "unnorm/linalg/symmetric_eigen.hpp"
-#include "unnorm/pca/centred_data.hpp"
 #include "unnorm/pca/deflation.hpp"
 
 namespace unnorm::detail {
@@ -12,14 +10,14 @@ namespace unnorm::detail {
 UNNORM_LAZY Axes axes_from_scores(const CentredData& transposed, const Eigen::MatrixXd& scores,
                                   const Eigen::VectorXd& values) {
   Axes axes{transposed.times(scores), values.head(scores.cols()).cwiseSqrt()};
-  for (Index k = 0; k < scores.cols(); ++k) axes.directions.col(k) /= axes.directions.col(k).norm();
+  axes.directions.colwise().normalize();
   return axes;
 }
 
-/// The columns in the units that show their rank best: of variance 1, but for those whose rounding
-/// would then hide the others.
+/// The columns in the units that show their rank best: of variance 1, or less for a column whose
+/// rounding would then hide the others.
 UNNORM_LAZY PcaColumns equalized(PcaColumns columns) {
-  constexpr double kMostNoise = 1e-10;
+  constexpr double kMostNoise = 1e-10;  // the rounding variance that any column may bring
   for (Index j = 0; j < columns.mean.size(); ++j) {
     if (columns.deviations[j] == 0) continue;
     const double deviation = std::sqrt(std::min(1.0, kMostNoise / columns.noise[j]));
@@ -29,7 +27,7 @@ UNNORM_LAZY PcaColumns equalized(PcaColumns columns) {
   return columns;
 }
 
-/// The route itself, which takes a second Gram matrix only if the first leaves doubt.
+/// PCA from the Gram matrix. If that leaves the rank unclear, one of equalised columns decides.
 UNNORM_LAZY Spectrum gram_route(const DataView& x, const PcaColumns& columns,
                                 const PcaOptions& options) {
   const int threads = options.threads;
@@ -40,15 +38,15 @@ UNNORM_LAZY Spectrum gram_route(const DataView& x, const PcaColumns& columns,
   const auto resolved = [&](Index count, Index rank) -> Spectrum {
     return {axes_from_scores(data, solver.vectors(count), values), rank, PcaRoute::gram};
   };
-  if (columns.count_real(values) == columns.max_rank) {
+  if (columns.count_nonzero(values) == columns.max_rank) {
     const Index count = wanted_components(options, ratios, columns.max_rank);
     if (columns.resolves(values, count)) return resolved(count, columns.max_rank);
   }
 
-  // Either the rank is deficient, or large columns have drowned small ones.
+  // Either the rank is deficient, or the rounding of large columns hides small ones.
   const PcaColumns equal = equalized(columns);
   const SymmetricEigen equal_solver(CentredData(x, equal, true, threads).square(), threads);
-  const Index rank = equal.count_real(equal_solver.values());
+  const Index rank = equal.count_nonzero(equal_solver.values());
   const Index count = wanted_components(options, ratios, rank);
   if (columns.resolves(values, count)) return resolved(count, rank);
   // Directions beyond the rank still hold digits of the smallest variances. But their rounding must

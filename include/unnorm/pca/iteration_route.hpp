@@ -15,8 +15,8 @@ inline Index iteration_width(Index components) {
   return (components + 9) / 6 * 6;
 }
 
-/// How many steps over the data cost as much as forming its square of `size` rows. For each entry
-/// of the data that takes `size` operations, and a step 4 a direction and about 40 for the reading.
+/// How many steps over the data cost as much as forming its square of `size` rows. For each entry,
+/// the square takes `size` operations, and a step takes 4 for each direction and about 40 to read.
 inline double steps_to_form_square(Index size, Index width) {
   return static_cast<double>(size) / static_cast<double>(4 * width + 40);
 }
@@ -92,10 +92,10 @@ UNNORM_LAZY std::optional<Index> exhausted_rank(const PcaColumns& columns,
   const double missing = columns.total() - values.sum();
   if (missing > floor * static_cast<double>(columns.max_rank)) return std::nullopt;
   if (columns.smallest_variance() < 100 * floor) return std::nullopt;
-  return columns.count_real(values);
+  return columns.count_nonzero(values);
 }
 
-/// Gives nothing if the wanted variances are too far below the largest for products to resolve.
+/// PCA by block Lanczos, or nothing if the wanted variances are too small to resolve.
 UNNORM_LAZY std::optional<Spectrum> iteration_route(const DataView& x, const PcaColumns& columns,
                                                     const PcaOptions& options) {
   const bool wide = x.cols() > x.rows();
@@ -110,7 +110,7 @@ UNNORM_LAZY std::optional<Spectrum> iteration_route(const DataView& x, const Pca
   if (result.status == Status::converged && !columns.resolves(pairs.values, count)) {
     return std::nullopt;
   }
-  count = std::min(count, columns.count_real(pairs.values));
+  count = std::min(count, columns.count_nonzero(pairs.values));
   const Eigen::MatrixXd vectors = pairs.vectors.leftCols(count);
   result.axes = wide ? axes_from_scores(data, vectors, pairs.values)
                      : Axes{vectors, pairs.values.head(count).cwiseSqrt()};

@@ -27,10 +27,9 @@ class KrylovSpace {
 
   /// An orthonormal basis of what the directions add to the subspace.
   UNNORM_LAZY Eigen::MatrixXd new_part(Eigen::MatrixXd directions) const {
-    // The second pass mends the first, and drops what turns out to have been rounding.
+    // A second pass restores orthogonality, and drops directions that were only rounding error.
     for (const double least_kept : {1e-13, 0.5}) {
-      Eigen::VectorXd lengths(directions.cols());
-      for (Index j = 0; j < directions.cols(); ++j) lengths[j] = directions.col(j).norm();
+      const Eigen::VectorXd lengths = directions.colwise().norm();
       if (used_ > 0 && directions.cols() > 0) {
         directions -= product(basis(), inner_products(basis(), directions, threads_), threads_);
       }
@@ -63,15 +62,13 @@ class KrylovSpace {
     const Eigen::MatrixXd mixed_images = product(images_.leftCols(used_), mix, threads_);
     if (full) restart(solver.values(), vectors, mixed_images);
     RitzPairs pairs{solver.values(), vectors.leftCols(leading), mixed_images.leftCols(leading)};
-    for (Index k = 0; k < leading; ++k) {
-      pairs.residuals.col(k) -= pairs.values[k] * pairs.vectors.col(k);
-    }
+    pairs.residuals -= pairs.vectors * pairs.values.head(leading).asDiagonal();
     return pairs;
   }
 
  private:
-  static constexpr Index kMaxBlocks = 8;
-  static constexpr Index kKeptBlocks = 3;
+  static constexpr Index kMaxBlocks = 8;   // bounds memory, and the cost of the projected problem
+  static constexpr Index kKeptBlocks = 3;  // at a restart, which leaves room for five steps
 
   DataView basis() const { return basis_.leftCols(used_); }
 

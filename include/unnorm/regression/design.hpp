@@ -22,7 +22,7 @@ class Design {
         shift_(x.cols()),
         scale_(x.cols()),
         ranges_(centering(x, threads).unit) {
-    constexpr Index kSampleRows = 255;
+    constexpr Index kSampleRows = 255;  // the medians need only be rough
     const std::vector<Index> rows = Random(0, "design").subsample(x.rows(), kSampleRows);
     std::vector<double> values;
     for (Index j = 0; j < x.cols(); ++j) {
@@ -56,7 +56,7 @@ class Design {
     }
   }
 
-  /// As many entries of u, the intercept's among them, as are linearly independent beyond rounding.
+  /// A largest set of entries of u that are linearly independent, with the intercept's among them.
   UNNORM_LAZY std::vector<Index> independent_columns() const {
     // Shrinking a row changes no dependence, and stops one huge row from looking like one.
     const Eigen::MatrixXd square = weighted_square([](Index, const Block<double>& block) {
@@ -74,14 +74,16 @@ class Design {
     return SemidefiniteSolver(square, noise).independent();
   }
 
-  /// Whether any row is `kFar` times as far out as a usual one.
-  UNNORM_LAZY bool has_far_rows() const { return (ranges_.array() * scale_.array() > kFar).any(); }
+  /// Whether any row is an outlier: `kOutlying` times as far out as a usual one.
+  UNNORM_LAZY bool has_outliers() const {
+    return (ranges_.array() * scale_.array() > kOutlying).any();
+  }
 
-  /// The weights, with 0 for each such row.
-  UNNORM_LAZY Eigen::VectorXd without_far_rows(Eigen::VectorXd weights) const {
+  /// The weights, with 0 for each outlier.
+  UNNORM_LAZY Eigen::VectorXd without_outliers(Eigen::VectorXd weights) const {
     for (Index j = 0; j < x_.cols(); ++j) {
       for (Index i = 0; i < x_.rows(); ++i) {
-        if (std::abs(x_(i, j) - shift_[j]) * scale_[j] > kFar) weights[i] = 0;
+        if (std::abs(x_(i, j) - shift_[j]) * scale_[j] > kOutlying) weights[i] = 0;
       }
     }
     return weights;
@@ -106,7 +108,7 @@ class Design {
   }
 
  private:
-  static constexpr double kFar = 1e5;
+  static constexpr double kOutlying = 1e5;  // its square leaves the other rows six digits
 
   DataView x_;
   int threads_;

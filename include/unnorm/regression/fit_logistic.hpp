@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "unnorm/core/data_view.hpp"
+#include "unnorm/core/errors.hpp"
 #include "unnorm/optimize/summary.hpp"
 
 namespace unnorm {

@@ -19,7 +19,7 @@ inline bool uses_whole_hessian(Index columns, const LogisticOptions& options) {
   return options.l2_penalty == 0 || columns <= 1000;
 }
 
-/// Runs L-BFGS, and calls separated() at any point that gives every row its own label. A new
+/// Runs L-BFGS, and calls separated() at any point that classifies every row correctly. A new
 /// Hessian is taken once the steps since the last one have cost about as much.
 UNNORM_LAZY Minimum minimize_logistic(LogisticObjective& objective, const Eigen::VectorXd& start,
                                       const LogisticOptions& options,
@@ -53,14 +53,13 @@ UNNORM_LAZY Minimum minimize_logistic(LogisticObjective& objective, const Eigen:
                    .progress = options.progress});
 }
 
-/// The curvature of a far outlier, such as a code for missing values, hides all other rows until it
-/// is well on its own side. So the fit without such rows is the better start, if they agree with
-/// it.
-UNNORM_LAZY void improve_start(LogisticObjective& objective, LogisticObjective near_rows,
+/// An outlier, such as a code for missing values, dominates the Hessian until it is classified with
+/// a wide margin. So the fit to the inliers becomes the start, if it lowers the loss of all rows.
+UNNORM_LAZY void improve_start(LogisticObjective& objective, LogisticObjective inliers,
                                LogisticOptions options, Eigen::VectorXd& start) {
   options.max_iterations = std::min(options.max_iterations, 100);
   options.progress = {};
-  const Eigen::VectorXd other = minimize_logistic(near_rows, start, options, [] {}).x;
+  const Eigen::VectorXd other = minimize_logistic(inliers, start, options, [] {}).x;
   Eigen::VectorXd gradient;
   if (objective(other, gradient) < objective(start, gradient)) start = other;
 }
@@ -89,8 +88,8 @@ UNNORM_LAZY LogisticFit fit_weighted_rows(const Check& check, const DataView& x,
 
   LogisticObjective objective(design, labels, weights, penalty);
   Eigen::VectorXd start = (std::log(ones) - std::log(zeros)) * Eigen::VectorXd::Unit(d + 1, d);
-  if (design.has_far_rows()) {
-    improve_start(objective, {design, labels, design.without_far_rows(weights), penalty}, options,
+  if (design.has_outliers()) {
+    improve_start(objective, {design, labels, design.without_outliers(weights), penalty}, options,
                   start);
   }
   Minimum minimum = minimize_logistic(objective, start, options, [&] {

@@ -25,7 +25,7 @@ class LogisticObjective {
   /// The number of parameters.
   Index size() const { return penalties_.size(); }
 
-  /// Whether the latest θ gave every row its own label, with room to spare.
+  /// Whether the latest θ classified every row correctly, by log-odds of 0.1 or more.
   bool separates() const { return separates_; }
 
   /// The loss and its gradient.
@@ -43,9 +43,9 @@ class LogisticObjective {
               z.head(rows_in_block(design_.data().rows(), number)).maxCoeff() < -0.1 ? 0 : 1;
         });
     separates_ = sums[d + 2] == 0 && is_finite(sums[d + 1]);
-    const Eigen::VectorXd pull = penalties_.cwiseProduct(theta);
-    gradient = sums.head(d + 1) + pull;
-    return sums[d + 1] + 0.5 * pull.dot(theta);
+    const Eigen::VectorXd shrinkage = penalties_.cwiseProduct(theta);
+    gradient = sums.head(d + 1) + shrinkage;
+    return sums[d + 1] + 0.5 * shrinkage.dot(theta);
   }
 
   /// The Hessian, ready to solve with.

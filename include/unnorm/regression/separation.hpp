@@ -1,5 +1,5 @@
-// Whether the likelihood has a maximum. It has none if a hyperplane parts the classes, even with
-// rows of both on the hyperplane itself (Albert and Anderson, 1984).
+// Whether the likelihood has a maximum. It has none if a hyperplane separates the classes, even
+// with rows of both on the hyperplane itself (Albert and Anderson, 1984).
 #pragma once
 
 #include "unnorm/core/checks.hpp"
@@ -14,7 +14,7 @@ template <class... Parts>
              ", so the weights would grow without bound; set options.l2_penalty");
 }
 
-/// Fails if one column parts the classes by itself, as a category with a single outcome does.
+/// Fails if one column separates the classes by itself, as a category with a single outcome does.
 UNNORM_LAZY void check_single_columns(const Check& check, const Design& design,
                                       const Eigen::VectorXd& labels) {
   const DataView& x = design.data();
@@ -22,14 +22,14 @@ UNNORM_LAZY void check_single_columns(const Check& check, const Design& design,
     if (design.scale()[j] == 0) continue;
     double lowest[2] = {kInfinity<>, kInfinity<>};
     double highest[2] = {-kInfinity<>, -kInfinity<>};
-    bool parted = true;
-    for (Index i = 0; parted && i < x.rows(); ++i) {
+    bool separated = true;
+    for (Index i = 0; separated && i < x.rows(); ++i) {
       const int label = labels[i] > 0 ? 1 : 0;
       lowest[label] = std::min(lowest[label], x(i, j));
       highest[label] = std::max(highest[label], x(i, j));
-      parted = highest[0] <= lowest[1] || highest[1] <= lowest[0];
+      separated = highest[0] <= lowest[1] || highest[1] <= lowest[0];
     }
-    if (!parted) continue;
+    if (!separated) continue;
     const int low = highest[0] <= lowest[1] ? 0 : 1;
     fail_for_separation(check, "column ", j, " separates the classes (it is at most ", highest[low],
                         " where y is ", low, ", and at least ", lowest[1 - low], " where y is ",
@@ -38,14 +38,12 @@ UNNORM_LAZY void check_single_columns(const Check& check, const Design& design,
 }
 
 /// Takes Newton steps from near a minimum until one moves no log-odds by more than 10⁻³, and
-/// returns whether that happened. Besides doubling the digits, such a step δ proves that a maximum
-/// of the likelihood exists. With sᵢ = ±1 by the label, and pᵢ its probability, the numbers aᵢ = wᵢ
-/// (1 − pᵢ)(1 − pᵢ sᵢ uᵢ · δ) are then positive, and Hδ = −g says that Σ aᵢ sᵢ uᵢ = 0. So no
-/// direction v has all sᵢ uᵢ · v ≥ 0, unless all are 0. If one does, each step moves a row by 1 or
-/// more.
+/// returns whether that happened. Such a step δ proves that the likelihood has a maximum. Let
+/// sᵢ = ±1 be the label, pᵢ its probability, and aᵢ = wᵢ (1 − pᵢ)(1 − pᵢ sᵢ uᵢ · δ) > 0. Then
+/// Hδ = −g says that Σ aᵢ sᵢ uᵢ = 0, so no direction v has all sᵢ uᵢ · v ≥ 0 unless all are 0.
 UNNORM_LAZY bool finish_by_newton(LogisticObjective& objective, Index rank, Minimum& minimum) {
-  constexpr int kMaxSteps = 100;  // each moves a far row by about 1
-  constexpr int kMaxHalvings = 60;
+  constexpr int kMaxSteps = 100;    // each moves an outlier by about 1
+  constexpr int kMaxHalvings = 60;  // by then the step is below rounding
   Summary& summary = minimum.summary;
   Eigen::VectorXd gradient;
   const auto evaluate = [&](const Eigen::VectorXd& theta) {
