@@ -8,6 +8,7 @@
 #include <string>
 
 #include "support/example.hpp"
+#include "unnorm/core/random.hpp"
 #include "unnorm/dbscan.hpp"
 #include "unnorm/kmeans.hpp"
 #include "unnorm/pca.hpp"

@@ -1,6 +1,7 @@
 // Principal components of a table: a scree plot, a view in two dimensions, and denoising.
 
 #include "unnorm/pca.hpp"
+#include "unnorm/core/random.hpp"
 
 #include <cmath>
 #include <iostream>

@@ -115,6 +115,19 @@ TEST_CASE("batches and merged accumulators give the PCA of all rows") {
   CHECK(largest_gap(first.covariance() * 5999 / 5998, plain_covariance(x)) < 1e-13);
 }
 
+TEST_CASE("a copy of an accumulator does not see later batches") {
+  PcaAccumulator sums;
+  CHECK(sums.covariance().size() == 0);
+  sums.add(Eigen::Vector2d(1, 3));
+  const PcaAccumulator copy = sums;
+  sums.add(Eigen::Vector2d(5, 7));
+  CHECK(copy.rows() == 2);
+  CHECK(copy.mean()[0] == 2);
+  CHECK(copy.covariance()(0, 0) == 2);
+  CHECK(sums.mean()[0] == 4);
+  CHECK(sums.covariance()(0, 0) == Approx(20.0 / 3));
+}
+
 TEST_CASE("an accumulator refuses a bad batch and stays as it was") {
   PcaAccumulator sums;
   CHECK_THROWS_WITH(sums.fit(), ContainsText("0 rows"));

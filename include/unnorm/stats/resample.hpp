@@ -13,6 +13,7 @@ class DiscreteDistribution {
  public:
   DiscreteDistribution() = default;
   explicit DiscreteDistribution(const Eigen::VectorXd& weights) {
+    ends_.reserve(static_cast<std::size_t>(weights.size()));
     for (const double weight : weights) ends_.push_back(total_ += weight);
   }
 
