@@ -5,15 +5,18 @@
 
 namespace unnorm {
 
-template class GaussianModel<float>;
-template class GaussianModel<double>;
-template class NeuralEnergy<float>;
-template class NeuralEnergy<double>;
-template class SoftmaxModel<float>;
-template class SoftmaxModel<double>;
-template GradientCheck detail::check_gradient(const AnyModel<float>&, const Eigen::VectorXd&,
-                                              const DataView&, const GradientCheckOptions&);
-template GradientCheck detail::check_gradient(const AnyModel<double>&, const Eigen::VectorXd&,
-                                              const DataView&, const GradientCheckOptions&);
+#define UNNORM_INSTANTIATE(S)                                                                      \
+  template Eigen::VectorXd GaussianModel<S>::mean(const Eigen::VectorXd&) const;                   \
+  template Eigen::VectorXd GaussianModel<S>::start(const DataView&) const;                         \
+  template void NeuralEnergy<S>::standardize_inputs();                                             \
+  template Eigen::VectorXd NeuralEnergy<S>::start(const DataView&) const;                          \
+  template Eigen::MatrixXd SoftmaxModel<S>::coefficients(const Eigen::VectorXd&) const;            \
+  template Eigen::MatrixXd SoftmaxModel<S>::probabilities(const Eigen::VectorXd&, const DataView&) \
+      const;                                                                                       \
+  template GradientCheck detail::check_gradient(const AnyModel<S>&, const Eigen::VectorXd&,        \
+                                                const DataView&, const GradientCheckOptions&);
+UNNORM_INSTANTIATE(float)
+UNNORM_INSTANTIATE(double)
+#undef UNNORM_INSTANTIATE
 
 }  // namespace unnorm

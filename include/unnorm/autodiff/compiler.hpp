@@ -1,4 +1,4 @@
-// Turns a tape into a program. Memory traffic is what a column costs, so a whole sum of products,
+// Turns a tape into a program. The cost of a column is its memory traffic, so a sum of products,
 // such as a dot product or a quadratic form, becomes one instruction. Sums keep the order in which
 // they were written, and nothing is multiplied out, so x − μ loses no digits.
 #pragma once
@@ -19,7 +19,7 @@ class Compiler {
     compiler.count_uses(output);
     compiler.program_.linear = tape[output].linear;
     compiler.program_.output = compiler.operand(output, true).column;
-    // Backwards, which finds what is needed and is also the order of the adjoints.
+    // Going backwards visits only the nodes that the output needs, in the order of their adjoints.
     for (int node = output; node >= 0; --node) compiler.translate(node);
     std::reverse(compiler.program_.instructions.begin(), compiler.program_.instructions.end());
     std::reverse(compiler.program_.scalar_steps.begin(), compiler.program_.scalar_steps.end());
@@ -163,8 +163,7 @@ class Compiler {
     return factors;
   }
 
-  /// Multiplies the term by a node. False if it already has two columns, or a scalar, as the node
-  /// is.
+  /// Multiplies the term by a node, if it has room: it holds one scalar and two columns.
   bool add_factor(Factors& factors, int node) const {
     if (tape_[node].is_constant()) {
       factors.constant *= tape_[node].constant;

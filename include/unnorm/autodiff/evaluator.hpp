@@ -9,7 +9,7 @@
 
 namespace unnorm::detail {
 
-/// The state of one thread. No call follows a pointer that an earlier one stored, so it may be
+/// The state of one thread. Each call sets the pointers into its own columns anew, so it may be
 /// copied.
 template <Real Scalar>
 class Evaluator {
@@ -100,7 +100,7 @@ class Evaluator {
     sum_products<Scalar>(products, result);
   }
 
-  /// Sends adjoints from ln φ down to the scalars: summed over samples or, given `rows`, apart.
+  /// Propagates adjoints from ln φ to the scalars: as sums, or for each sample if `rows` is given.
   void backward(const Block<Scalar>& x, const Scalar* weights, Block<Scalar>* rows) {
     if (program_->adjoints == 0) return;
     x_ = x.data();

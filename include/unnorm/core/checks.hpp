@@ -25,7 +25,7 @@ class Check {
     return part;
   }
 
-  /// The caller's number for a row of that part.
+  /// The row of the caller's data that is row i of that part.
   Index row(Index i) const { return first_row_ + i; }
 
   /// Throws std::invalid_argument with these words.
@@ -95,7 +95,7 @@ class Check {
     finite(argument, x, thread_option);
   }
 
-  /// Rows to score with something of known dimension. There may be none.
+  /// Rows to score with a model of known dimension. There may be none.
   void data_with_columns(std::string_view argument, const DataView& x, Index expected,
                          int thread_option = 1) const {
     columns(argument, x, expected);
@@ -103,7 +103,7 @@ class Check {
     finite(argument, x, thread_option);
   }
 
-  /// Data to fit with something of known dimension.
+  /// Data to fit with a model of known dimension.
   void data_to_fit(std::string_view argument, const DataView& x, Index expected,
                    int thread_option = 1) const {
     not_empty(argument, x);

@@ -31,10 +31,10 @@ UNNORM_INLINE void Check::throw_fit_error(Cause cause,
 
 UNNORM_INLINE void Check::finite(std::string_view argument, const DataView& x, int threads) const {
   if (x.cols() == 0) return;
-  constexpr Index kStretch = 16 * kBlockRows;  // rows enough to repay handing them to a thread
-  parallel_for((x.rows() + kStretch - 1) / kStretch, threads, [&](Index stretch, int) {
-    const Index first = stretch * kStretch;
-    const Index count = std::min(kStretch, x.rows() - first);
+  constexpr Index kRowsPerItem = 16 * kBlockRows;  // rows enough to repay handing them to a thread
+  parallel_for((x.rows() + kRowsPerItem - 1) / kRowsPerItem, threads, [&](Index item, int) {
+    const Index first = item * kRowsPerItem;
+    const Index count = std::min(kRowsPerItem, x.rows() - first);
     if (x.visit([&](auto at) { return known_finite(at, first, count, x.cols()); })) return;
     for (Index i = first; i < first + count; ++i) {
       for (Index j = 0; j < x.cols(); ++j) {

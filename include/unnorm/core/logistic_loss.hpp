@@ -13,7 +13,8 @@ struct NoPrefetch {
 /// wrong class: −∞ gives loss and slope exactly 0, which is how padding rows are left out.
 /// NaN gives a loss of NaN.
 ///
-/// This loop leaves memory idle, so it calls prefetch(row) for each packet of rows.
+/// The loop reads little memory, so it calls prefetch(row) for each packet of rows, which lets the
+/// caller fetch the next block meanwhile.
 template <Real Scalar, class Prefetch = NoPrefetch>
 requires std::is_void_v<std::invoke_result_t<Prefetch, Index>>
 double logistic_loss(const Column<Scalar>& z, Column<Scalar>& slope,

@@ -26,7 +26,7 @@ class SerialEigen {
     omp_set_num_threads(restored_);
     offered_ = outer_;
   }
-  /// The threads that OpenMP offered before the outermost guard took them away.
+  /// The threads that OpenMP offered before the outermost guard set them to one.
   static int offered() {
     return offered_ > 0 ? offered_ : omp_get_max_threads();
   }

@@ -66,19 +66,20 @@ Eigen::VectorXd parallel_sum(Index count, Index size, int threads,
   const Index stride = (size / 16 + 2) * 16;  // keeps chunks aligned, on cache lines of their own
   const Index most = std::clamp<Index>(count / min_chunk, 1, kMaxChunks);
   const Index cached = std::clamp<Index>(kCachedTotals / stride, 2, kMaxChunks);
-  // Chunks beyond the cache each cost a pass over memory, which four items repay. They run in waves
-  // of one for each thread, and a power of two leaves no thread idle in the last wave.
-  const auto repaid = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(count / 4)));
-  const Index chunks = std::min(most, std::max(cached, repaid));
+  // Chunks beyond the cache each cost a pass over memory, so each gets at least four items. They
+  // run in rounds of one for each thread, and a power of two leaves no thread idle in the last.
+  const auto of_four_items =
+      static_cast<Index>(std::bit_floor(static_cast<std::size_t>(count / 4)));
+  const Index chunks = std::min(most, std::max(cached, of_four_items));
   const Index team = std::min<Index>(thread_count(threads), 2 + kMaxStoredTotals / stride);
-  const Index wave = chunks <= cached ? chunks : std::min(chunks, team);
+  const Index per_round = chunks <= cached ? chunks : std::min(chunks, team);
   const auto first_item = [&](Index chunk) {
     return count / chunks * chunk + std::min(chunk, count % chunks);
   };
-  Eigen::MatrixXd partial(stride, wave);
+  Eigen::MatrixXd partial(stride, per_round);
   Eigen::VectorXd sum = Eigen::VectorXd::Zero(size);
-  for (Index done = 0; done < chunks; done += wave) {
-    const Index running = std::min(wave, chunks - done);
+  for (Index done = 0; done < chunks; done += per_round) {
+    const Index running = std::min(per_round, chunks - done);
     parallel_for(running, threads, [&](Index slot, int thread) {
       Totals totals(partial.col(slot).data(), size);
       totals.setZero();

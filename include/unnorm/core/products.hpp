@@ -1,5 +1,5 @@
 // The two matrix products that linear layers need, forward and backward. A block is already laid
-// out as a product kernel wants it, so unlike Eigen's general product these pack and allocate
+// out as a product kernel needs it, so unlike Eigen's general product these pack and allocate
 // nothing.
 #pragma once
 
@@ -86,7 +86,7 @@ template <class P, std::size_t... Lane>
 #endif
 }
 
-/// out[k] = the sum of the lanes of packets[k], for far fewer shuffles than one at a time. `out`
+/// out[k] = the sum of the lanes of packets[k], with far fewer shuffles than one at a time. `out`
 /// has room for whole packets. Each of the sums still takes up `Width` lanes.
 template <int Count, class Scalar, Index Width = simd::kLanes<Scalar>>
 [[gnu::always_inline]] inline void sum_each(const simd::Packet<Scalar> (&packets)[Count],

@@ -1,8 +1,7 @@
 // The Gaussian model's mean and start, which factorise a matrix.
 #pragma once
 
-#include <Eigen/Cholesky>
-
+#include "unnorm/linalg/cholesky.hpp"
 #include "unnorm/linalg/moments.hpp"
 #include "unnorm/model/gaussian.hpp"
 
@@ -11,18 +10,17 @@ namespace detail {
 
 /// The precision matrix of data with this covariance.
 UNNORM_LAZY Eigen::MatrixXd precision_of(const Check& check, const Eigen::MatrixXd& covariance) {
-  const Eigen::LLT<Eigen::MatrixXd> cholesky(covariance);
+  const Cholesky cholesky(covariance);
   // The share of each variance that the columns before it leave unexplained. Below 10⁻¹³, it is
   // rounding error.
-  const Eigen::ArrayXd shares =
-      cholesky.matrixLLT().diagonal().array().square() / covariance.diagonal().array();
-  if (cholesky.info() != Eigen::Success || shares.minCoeff() < 1e-13) {
+  const auto shares = cholesky.lower().diagonal().array().square() / covariance.diagonal().array();
+  if (!cholesky.succeeded() || shares.minCoeff() < 1e-13) {
     check.fail(Cause::degenerate_data,
                "X does not have full rank, so the precision has no finite optimum; drop ",
                "dependent columns, give more rows, or choose a sparser graph");
   }
   Eigen::MatrixXd result = Eigen::MatrixXd::Identity(covariance.rows(), covariance.rows());
-  cholesky.solveInPlace(result);
+  for (Index j = 0; j < result.cols(); ++j) cholesky.solve(&result(0, j));
   return result;
 }
 
@@ -30,13 +28,14 @@ UNNORM_LAZY Eigen::MatrixXd precision_of(const Check& check, const Eigen::Matrix
 
 template <Real S>
 Eigen::VectorXd GaussianModel<S>::mean(const Eigen::VectorXd& parameters) const {
-  const detail::SerialEigen serial;
-  const Eigen::LLT<Eigen::MatrixXd> cholesky(precision(parameters));
+  const detail::Cholesky cholesky(precision(parameters));
   if (terms_.linear() == 0) return origin_;
-  if (cholesky.info() != Eigen::Success) {
+  if (!cholesky.succeeded()) {
     detail::Check("mean").refuse("the precision is not positive definite, so there is no mean");
   }
-  return origin_ + cholesky.solve(parameters.head(dimension()));
+  Eigen::VectorXd offset = parameters.head(dimension());
+  cholesky.solve(offset.data());
+  return origin_ + offset;
 }
 
 template <Real S>
@@ -65,8 +64,8 @@ void GaussianModel<S>::check_column(const detail::Check& check, Index j, double 
                                     double variance) {
   if (!std::isnormal(static_cast<S>(1 / variance))) {
     check.fail(Cause::degenerate_data, "column ", j, " of X has variance ", variance,
-               ", so its precision is not a ",
-               "finite number; drop the column if it is constant, or else rescale it");
+               ", so its precision is not a finite number; drop the column if it is constant, or "
+               "else rescale it");
   }
   // Far from the origin, u and u² are so nearly collinear that no optimiser can separate them.
   if (std::abs(offset) > kMaxDeviations * std::sqrt(variance)) {

@@ -1,4 +1,4 @@
-// What the Gaussian and the Ising model share: a polynomial of degree two on a graph.
+// A polynomial of degree two on a graph, which is ln φ of both the Gaussian and the Ising model.
 #pragma once
 
 #include <string_view>

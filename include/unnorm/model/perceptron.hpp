@@ -46,8 +46,8 @@ class Perceptron {
 
   /// A network with this many inputs.
   explicit Perceptron(Index dimension, const PerceptronOptions& options = {}) : options_(options) {
-    constexpr Index kMaxWidth = 1 << 14;
-    constexpr Index kMaxParameters = 1 << 26;
+    constexpr Index kMaxWidth = 1 << 14;       // a block of a layer then takes 32 MB in double
+    constexpr Index kMaxParameters = 1 << 26;  // a gradient then takes 512 MB
     const detail::Check check("Perceptron");
     check.between("dimension", dimension, 1, kMaxWidth);
     check.positive("options.sharpness", options.sharpness);

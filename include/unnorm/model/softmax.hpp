@@ -69,7 +69,8 @@ class SoftmaxModel {
   }
 
  private:
-  /// Rows are taken this many at a time: the entries of one row evict each other from the cache.
+  /// Rows are taken this many at a time. A single row would be slower, since its entries lie a
+  /// power of two apart, and so evict each other from the cache.
   static constexpr Index kRun = 32;
 
   bool is_class(S y) const {

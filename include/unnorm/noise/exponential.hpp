@@ -25,7 +25,23 @@ class ExponentialNoise {
   }
 
   /// The exponentials with the means of X, which must not be negative.
-  static ExponentialNoise fit(const DataView& X, int threads = 0);
+  static ExponentialNoise fit(const DataView& X, int threads = 0) {
+    const detail::Check check("ExponentialNoise::fit");
+    check.data("X", X, threads);
+    Eigen::VectorXd means(X.cols());
+    const double share = 1 / static_cast<double>(X.rows());  // taken first, so no sum overflows
+    for (Index j = 0; j < X.cols(); ++j) {
+      double mean = 0;
+      for (Index i = 0; i < X.rows(); ++i) {
+        mean += share * X(i, j);
+        if (X(i, j) >= 0) continue;
+        check.refuse("X is ", X(i, j), " at row ", i, ", column ", j, ", but must not be negative");
+      }
+      check.positive(detail::text("the mean of column ", j, " of X"), mean);
+      means[j] = mean;
+    }
+    return ExponentialNoise(means);
+  }
 
   /// The number of variables.
   Index dimension() const { return means_.size(); }
@@ -64,7 +80,3 @@ class ExponentialNoise {
 };
 
 }  // namespace unnorm
-
-#ifndef UNNORM_COMPILED
-#include "unnorm/noise/exponential_impl.hpp"
-#endif

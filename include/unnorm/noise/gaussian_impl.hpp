@@ -32,6 +32,7 @@ GaussianNoise<S>::GaussianNoise(const DataView& mean, const Eigen::MatrixXd& cov
     for (Index i = 0; i <= j; ++i) {
       correlation(j, i) = covariance(j, i) / deviations[i] / deviations[j];
       const double mirrored = covariance(i, j) / deviations[i] / deviations[j];
+      // The tolerance admits a covariance that was computed in float.
       symmetric = symmetric && std::abs(mirrored - correlation(j, i)) < 1e-6;
     }
   }

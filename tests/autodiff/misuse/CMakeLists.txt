@@ -7,7 +7,7 @@ function(unnorm_expect_advice advice)
   foreach(mistake IN LISTS ARGN)
     add_test(NAME "The mistake ${mistake} gets advice"
       COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/expect_advice.sh" "${advice}"
-              "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -D${mistake}
+              "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -DUNNORM_COMPILED -D${mistake}
               -I "${PROJECT_SOURCE_DIR}/include" -isystem "${eigen_folder}"
               "${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp")
   endforeach()
