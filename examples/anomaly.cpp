@@ -44,7 +44,7 @@ std::vector<Index> telling_columns(const unnorm::AnomalyDetector& detector,
   for (Index j = 0; j < x.cols(); ++j) {
     Eigen::MatrixXd changed = rows;
     for (double& value : changed.col(j)) value = x(random.below(x.rows()), j);
-    changes.push_back((detector.score(changed) - scores).cwiseAbs().sum());
+    changes.push_back((detector.score(changed) - scores).squaredNorm());
   }
   std::vector<Index> columns(x.cols());
   std::iota(columns.begin(), columns.end(), 0);
