@@ -34,6 +34,8 @@ std::vector<Storage> storages() {
   const auto converted = [](double x) { return std::round(x / kGain) * kGain; };
   return {
       {"float", 2e-5, [](double x) { return static_cast<float>(x); }},  // with sums in float
+      {"half", uniform / 128,
+       [](double x) { return static_cast<float>(Eigen::half(static_cast<float>(x))); }},
       {"two decimals", 0.01 * uniform, [](double x) { return printed("%.2f", x); }},
       {"five decimals", 1e-5 * uniform, [](double x) { return printed("%.5f", x); }},
       {"four digits", 0.01 * uniform, [](double x) { return printed("%.4g", x); }},

@@ -75,6 +75,7 @@ UNNORM_LAZY std::vector<Index> copy_counts(const DataView& X, const RowList& row
   std::unordered_map<std::uint64_t, Index> seen(rows.size());
   for (const std::uint64_t hash : hashes) ++seen[hash];
   std::vector<Index> counts;
+  counts.reserve(rows.size());
   for (const std::uint64_t hash : hashes) counts.push_back(seen[hash]);
   return counts;
 }

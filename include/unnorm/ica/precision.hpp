@@ -1,9 +1,11 @@
 // How finely a column was recorded, judged by its values and not by their type: a double may hold a
-// float, a number printed with a few digits, or a converter's integer times a gain.
+// float or a half, a number printed with a few digits, or a converter's integer times a gain.
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -95,6 +97,17 @@ inline Precision precision_of(std::vector<double> values, double columns) {
   const auto at_least = [&](double typical, double at_largest) {
     found = {std::max(found.step, typical), std::max(found.largest_step, at_largest)};
   };
+  // The significands of a narrow type, such as a half, all end in the same zero bits.
+  std::uint64_t bits = std::uint64_t{1} << 52;
+  for (const double value : values) bits |= std::bit_cast<std::uint64_t>(value);
+  const double bit_step = std::ldexp(1.0, std::countr_zero(bits) - 52);
+  double binades = 0;
+  for (const double value : values) {
+    binades += std::pow(std::exp2(std::logb(value)) / largest, 2) / count;
+  }
+  // The few largest multiples of a common step may be even by chance, which shows no narrow type.
+  const double top_step = bit_step * std::exp2(std::logb(largest));
+  if (top_step > 4 * step) at_least(bit_step * largest * std::sqrt(binades), top_step);
   if (decimals) {
     at_least(relative_step * largest * std::sqrt(firsts), relative_step * Digits(largest).first);
   }
