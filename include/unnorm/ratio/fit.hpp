@@ -73,12 +73,10 @@ DensityRatioFit fit_density_ratio(const M& model, const DataView& P, const DataV
   const detail::Check check("fit_density_ratio");
   check.not_empty("P", P);
   check.columns("P", P, model.dimension());
-  bool is_network = false;
-  if constexpr (requires { model.is_network(); }) is_network = model.is_network();
   auto [p, q] = detail::checked_samples(check, P, Q, options);
   const double epsilon = std::max(P.epsilon(), Q.epsilon());
   return detail::fit_model_ratio<typename M::Scalar>(
-      check, model, is_network, {std::move(p), std::move(q), epsilon, options.threads}, options);
+      check, model, {std::move(p), std::move(q), epsilon, options.threads}, options);
 }
 
 }  // namespace unnorm

@@ -19,18 +19,14 @@ namespace unnorm::detail {
 template <Real Scalar>
 class ModelFitter {
  public:
-  ModelFitter(const Check& check, const AnyModel<Scalar>& model, bool is_network,
-              const TwoSamples& samples, const DensityRatioOptions& options)
-      : check_(check),
-        model_(model),
-        is_network_(is_network),
-        samples_(samples),
-        options_(options) {}
+  ModelFitter(const Check& check, const AnyModel<Scalar>& model, const TwoSamples& samples,
+              const DensityRatioOptions& options)
+      : check_(check), model_(model), samples_(samples), options_(options) {}
 
   std::optional<Bridge> operator()(Waymark from, Waymark to, bool may_refuse) {
     const Eigen::MatrixXd p = samples_.draw(from, options_.seed);
     const Eigen::MatrixXd q = samples_.draw(to, options_.seed);
-    const Minimum minimum = is_network_ ? train(p, q) : solve(p, q, may_refuse);
+    const Minimum minimum = model_.is_network() ? train(p, q) : solve(p, q, may_refuse);
     const Index count = model_.parameter_count();
     const ModelTerm<Scalar> term{model_, minimum.x.head(count).cast<Scalar>(), minimum.x[count]};
     Bridge bridge{.term = term,
@@ -110,7 +106,6 @@ class ModelFitter {
 
   const Check& check_;
   const AnyModel<Scalar>& model_;
-  bool is_network_;
   const TwoSamples& samples_;
   const DensityRatioOptions& options_;
   bool cancelled_ = false;
@@ -118,10 +113,10 @@ class ModelFitter {
 
 /// Telescopes with the caller's model.
 template <Real Scalar>
-DensityRatioFit fit_model_ratio(const Check& check, const AnyModel<Scalar>& model, bool is_network,
+DensityRatioFit fit_model_ratio(const Check& check, const AnyModel<Scalar>& model,
                                 TwoSamples samples, const DensityRatioOptions& options) {
   const SerialEigen serial;
-  ModelFitter<Scalar> fitter(check, model, is_network, samples, options);
+  ModelFitter<Scalar> fitter(check, model, samples, options);
   const auto plan = [&](Index bridges) {
     // A model of positive numbers, say, must not be shown the negative ones that rotation makes.
     Eigen::VectorXd theta = model.start(samples.p);

@@ -6,7 +6,8 @@
 //   I(X; Y) = I(A; B) + I(U; V) + I(C; U, V) − I(A; U) − I(B; V).
 //
 // The first term is counted, the second is a density ratio, and the others come from classifiers of
-// the label, so they cannot exceed its entropy.
+// the label, so they cannot exceed its entropy. A table of discrete columns alone is counted as a
+// whole.
 #pragma once
 
 #include <algorithm>
