@@ -6,8 +6,8 @@
 #include <string>
 
 #include "support/exchange.hpp"
-#include "unnorm/contrast/train_nce.hpp"
 #include "unnorm/model/neural_energy.hpp"
+#include "unnorm/nce/train.hpp"
 
 namespace {
 

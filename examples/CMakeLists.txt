@@ -14,7 +14,7 @@ endif()
 # `make example` builds the ica example, and only the sources of the library that it runs.
 set(library_for_ica ${unnorm_parts})
 list(FILTER library_for_ica INCLUDE REGEX
-  "^unnorm_part_(core|linalg|stats|optimize|kmeans|noise|mixture|default_noise|engine|nce|ica)")
+  "^unnorm_part_(core|optimize|noise|nce_summary|ica)")
 list(FILTER library_for_ica EXCLUDE REGEX "_float$")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

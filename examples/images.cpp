@@ -11,9 +11,9 @@
 
 #include "support/example.hpp"
 #include "support/patches.hpp"
-#include "unnorm/contrast/train_nce.hpp"
 #include "unnorm/filters.hpp"
 #include "unnorm/nce.hpp"
+#include "unnorm/nce/train.hpp"
 
 namespace {
 

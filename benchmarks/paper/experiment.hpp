@@ -6,6 +6,7 @@
 #include <numbers>
 #include <utility>
 
+#include "unnorm/engine/point_set.hpp"
 #include "unnorm/ica.hpp"
 #include "unnorm/linalg/symmetric_eigen.hpp"
 #include "unnorm/nce.hpp"
@@ -91,12 +92,14 @@ struct Whitened {
 
   Points points() const { return unnorm::detail::copy_points<double>(data, 1); }
 
-  /// The data, and as many points of Gaussian noise with its mean and covariance.
+  /// The Gaussian with the mean and covariance of the data.
+  unnorm::GaussianNoise<double> noise() const {
+    return unnorm::GaussianNoise<double>::fit(data, 1);
+  }
+
+  /// The data, and as many points of that noise.
   unnorm::NceObjective<double> against_noise() const {
-    return {Model(kSources),
-            data,
-            unnorm::GaussianNoise<double>::fit(data, 1),
-            {.noise_ratio = 1, .seed = seed, .threads = 1}};
+    return {Model(kSources), data, noise(), {.noise_ratio = 1, .seed = seed, .threads = 1}};
   }
 
   /// Minimises a mean loss by L-BFGS, until T times what is left to gain is a tenth: sampling error

@@ -55,11 +55,13 @@ inline double sampled_log_partition(const Points& noise, const VectorXd& theta,
 
 /// The negative log-likelihood, with Z estimated from the very noise points that NCE gets.
 inline unnorm::Objective importance_sampling_loss(const Whitened& problem) {
-  return [sides = problem.against_noise()](const VectorXd& theta, VectorXd& gradient) {
-    using unnorm::detail::Side;
+  const unnorm::AnyNoise<double> gaussian = problem.noise();
+  const Points noise =
+      unnorm::detail::draw_points(gaussian, problem.data.rows(), problem.seed, "noise", 1);
+  return [data = problem.points(), noise](const VectorXd& theta, VectorXd& gradient) {
     VectorXd of_partition;
-    const double loss = mean_energy(sides.points(Side::data), theta, gradient) +
-                        sampled_log_partition(sides.points(Side::noise), theta, of_partition);
+    const double loss =
+        mean_energy(data, theta, gradient) + sampled_log_partition(noise, theta, of_partition);
     gradient += of_partition;
     return loss;
   };

@@ -3,6 +3,7 @@
 #include "support/classes.hpp"
 #include "support/conformance.hpp"
 #include "unnorm/contrast.hpp"
+#include "unnorm/contrast/responses.hpp"
 
 namespace unnorm::test::ranking {
 
@@ -117,7 +118,7 @@ TEST_CASE("Responses keep to the values that occur only if they look like labels
   const auto domain = [](double first, double step, int values, int copies) {
     std::vector<double> column(static_cast<std::size_t>(values) * copies);
     for (int i = 0; i < values * copies; ++i) column[i] = first + step * (i % values);
-    return detail::observed_domain(detail::Check("test"), column, 1e-16);
+    return detail::observed_domain(detail::Check("test"), detail::ColumnProfile(column));
   };
   CHECK(domain(100, 10, 50, 20).size() == 50);
   CHECK(domain(-1, 2, 2, 1) == Domain::of({-1, 1}));
@@ -133,12 +134,12 @@ TEST_CASE("Ranking NCE lowers the loss of a large model from its first steps", "
   const auto fit =
       fit_ranking_nce(model, data.X, data.y, {.noise_ratio = 1, .max_iterations = 1, .l2 = 0.01});
   CHECK(fit.summary.loss < fit.summary.initial_loss);
-  Eigen::MatrixXd rows(256, 21);
-  rows << data.X, data.y;
-  const auto trained =
-      train_ranking_nce(model, rows, 1, {.noise_ratio = 1, .max_iterations = 9, .batch_size = 256});
-  CHECK(trained.summary.iterations == 9);
-  CHECK(model.coefficients(trained.parameters).cwiseProduct(data.truth).sum() > 0);
+
+  // A coefficient has the variance classes / rows by maximum likelihood, a quarter of its square.
+  const Classes many(3000, 20, 30, 0.2, 4);
+  const auto trained = train_ranking_nce(model, many.X, many.y, {.max_iterations = 300});
+  CHECK((model.coefficients(trained.parameters) - many.truth).squaredNorm() <
+        0.5 * many.truth.squaredNorm());
 }
 
 TEST_CASE("Ranking NCE fits a model without covariates") {

@@ -3,9 +3,9 @@
 #include "support/catch.hpp"
 #include "support/patches.hpp"
 #include "support/pgm.hpp"
-#include "unnorm/contrast/train_nce.hpp"
 #include "unnorm/filters.hpp"
 #include "unnorm/nce.hpp"
+#include "unnorm/nce/train.hpp"
 
 namespace unnorm::test::photograph {
 

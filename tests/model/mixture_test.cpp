@@ -1,4 +1,6 @@
+#include "unnorm/engine/start/mixture.hpp"
 #include "unnorm/model/mixture.hpp"
+#include "unnorm/nce.hpp"
 
 #include "support/conformance.hpp"
 #include "support/samples.hpp"
@@ -38,6 +40,10 @@ Eigen::MatrixXd normal_parts(Index rows, const std::vector<std::pair<double, dou
   for (Index i = 0; i < rows; ++i)
     X(i) = parts[i % parts.size()].first + parts[i % parts.size()].second * X(i);
   return X;
+}
+
+Eigen::VectorXd start_of(const AnyModel<double>& mixture, const DataView& X) {
+  return detail::known_start(detail::Check("test"), mixture, X, {});
 }
 
 TEST_CASE("A mixture is the sum of its components, each on its own support") {
@@ -96,7 +102,7 @@ TEST_CASE("Unlike components start on the clusters that suit them, in either ord
   std::vector<AnyModel<double>> components(2, normal());
   components[at] = Gamma{};
   const MixtureModel<> model(components);
-  const Eigen::VectorXd start = model.start(X);
+  const Eigen::VectorXd start = start_of(model, X);
   CHECK(largest_gap(model.component_parameters(start, at), Eigen::Vector2d(2, 1)) < 0.5);
   CHECK(largest_gap(model.component_parameters(start, 1 - at), Eigen::Vector2d(-6, 0)) < 0.5);
 }
@@ -109,7 +115,7 @@ TEST_CASE("A mixture finds its start although one cluster lies on a line") {
   X.topRows(300).array() += 20;
   const auto blob = autodiff_model(
       2, 2, [](const auto& theta, const auto& x) { return -(x - theta).squaredNorm() / 2; });
-  const Eigen::VectorXd start = MixtureModel(blob, 2).start(X);
+  const Eigen::VectorXd start = start_of(MixtureModel(blob, 2), X);
   // Each centre is a mean of 300 rows, whose standard error is 0.06.
   CHECK(std::abs(std::max(start[0], start[2]) - 20) < 0.5);
   CHECK(std::abs(std::min(start[0], start[2])) < 0.5);
@@ -119,7 +125,7 @@ TEST_CASE("A mixture refuses components that do not fit together") {
   CHECK_THROWS_WITH(MixtureModel<>({Gamma{}, GaussianModel<>(2)}),
                     ContainsText("dimension of a component is 2"));
   CHECK_THROWS_WITH(MixtureModel(Gamma{}, 0), ContainsText("count is 0"));
-  CHECK_THROWS_WITH(MixtureModel(Gamma{}, 3).start(Eigen::Vector2d(1, 2)),
+  CHECK_THROWS_WITH(start_of(MixtureModel(Gamma{}, 3), Eigen::Vector2d(1, 2)),
                     ContainsText("rows of X is 2"));
 }
 

@@ -1,6 +1,7 @@
 // Error bars under sampling weights and for groups of dependent rows.
 #include "nce/known_models.hpp"
 #include "support/studies.hpp"
+#include "unnorm/stats/normal_quantile.hpp"
 
 namespace unnorm::test::nce_design {
 

@@ -1,6 +1,7 @@
 // ln Z on periodic data, and where the noise misses a part of the model.
 #include "nce/known_models.hpp"
 #include "support/conformance.hpp"
+#include "unnorm/default_noise/noise_like.hpp"
 
 namespace unnorm::test::nce_normalizer {
 
@@ -101,7 +102,7 @@ TEST_CASE("a ln Z that default noise cannot vouch for is refused", "[nce][slow]"
 TEST_CASE("default noise conforms", "[nce]") {
   const auto conforms = [](const MatrixXd& x, const Support& support, const Quadrature& rule,
                            const std::string& name) {
-    const AnyNoise<double> noise = detail::automatic_noise(x, support, 1);
+    const AnyNoise<double> noise = detail::noise_like(x, support, 1);
     CAPTURE(name);
     CHECK_THAT(noise.name(), ContainsText(name));
     check_noise_conforms(noise, rule, 0.01);

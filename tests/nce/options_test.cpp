@@ -1,5 +1,6 @@
 // Weights, penalties, bounds, fixed values and starts.
 #include "nce/known_models.hpp"
+#include "unnorm/nce/objective_impl.hpp"
 
 namespace unnorm::test::nce_options {
 
@@ -91,9 +92,9 @@ TEST_CASE("a warm start takes no steps, and more starts leave a local optimum", 
 TEST_CASE("noise that is drawn anew in each pass gives the same bits as stored noise", "[nce]") {
   const auto model = natural_gaussian().with_support(ProductSet(1, Domain::reals(-4)));
   const auto evaluate = [&](Index stored) {
-    const NceObjective<double> objective(model, data(), noise(), {.noise_ratio = 7.3},
-                                         detail::Check("test"), stored);
-    CHECK((objective.points(detail::Side::noise).redrawn_blocks > 0) == (stored == 0));
+    const auto objective = detail::against_noise<double>(detail::Check("test"), model, data(),
+                                                         noise(), {.noise_ratio = 7.3}, stored);
+    CHECK((objective.noise().redrawn_blocks > 0) == (stored == 0));
     return objective.evaluate(Eigen::Vector3d(0.1, -0.4, -1));
   };
   CHECK(evaluate(0).gradient == evaluate(1 << 20).gradient);
@@ -101,11 +102,11 @@ TEST_CASE("noise that is drawn anew in each pass gives the same bits as stored n
 
 TEST_CASE("the noise of a heavy histogram is drawn only once", "[nce][slow]") {
   const MatrixXd values{{0}, {1}, {2}};
-  const NceObjective<double> objective(location_scale(), values, GaussianNoise<>::fit(values),
-                                       {.noise_ratio = 8, .weights = VectorXd::Constant(3, 1e5)},
-                                       detail::Check("test"), detail::kStoredDefaultNoise);
-  CHECK(objective.points(detail::Side::noise).count == 2'400'000);
-  CHECK(objective.points(detail::Side::noise).redrawn_blocks == 0);
+  const auto objective = detail::against_noise<double>(
+      detail::Check("test"), location_scale(), values, GaussianNoise<>::fit(values),
+      {.noise_ratio = 8, .weights = VectorXd::Constant(3, 1e5)}, detail::kStoredAutomaticNoise);
+  CHECK(objective.noise().count == 2'400'000);
+  CHECK(objective.noise().redrawn_blocks == 0);
 }
 
 TEST_CASE("NCE refuses options that make no sense", "[nce]") {

@@ -53,7 +53,12 @@ TEST_CASE("a sine model of a protein's angles is that of maximum likelihood", "[
     const double minus_log_likelihood =
         490 * log_partition - log_density(model, fit.parameters, angles).sum();
     CHECK(minus_log_likelihood == Approx(1293.417).margin(1).epsilon(0));
-    CHECK(fit.log_partition == Approx(5.9785).margin(0.03).epsilon(0));
+    CHECK(fit.log_partition == Approx(log_partition).margin(0.01).epsilon(0));
+    // The noise moves the estimate from that of maximum likelihood by its error times √(T / size).
+    const Inference found = infer(fit, angles);
+    const double by_noise =
+        found.standard_errors.tail(1)[0] * std::sqrt(490 / found.effective_noise_size);
+    CHECK(fit.log_partition == Approx(5.9785).margin(3 * by_noise).epsilon(0));
   }
 }
 

@@ -1,5 +1,6 @@
 // Models on which a careless start, or plain noise, ends far from the optimum.
 #include "nce/known_models.hpp"
+#include "unnorm/engine/start/location_scale.hpp"
 
 namespace unnorm::test::nce_start {
 
@@ -13,13 +14,13 @@ TEST_CASE("locations and scales are known by their symmetries", "[nce]") {
   Block<double> data(kBlockRows, 3);
   Random(0).fill_normal(data);
   for (Index i = 0; i < kBlockRows; ++i) data.row(i) << 1e9 + data(i, 0), 1e-6 * data(i, 1), 50;
-  const detail::Anchors anchors =
-      detail::AnchorFinder<double>(model, detail::copy_points<double>(data, 1)).find();
-  CHECK(anchors[0].value_or(0) == Approx(1e9).margin(0.3).epsilon(0));
-  CHECK(anchors[1].value_or(0) == Approx(1).margin(0.3));
-  CHECK(anchors[2].value_or(1) == Approx(0).margin(3e-7));
-  CHECK(anchors[3].value_or(0) == Approx(std::log(1e-12)).margin(0.6));
-  CHECK_FALSE(anchors[5].has_value());
+  const detail::Suggestions found =
+      detail::LocationScaleFinder<double>(model, detail::copy_points<double>(data, 1)).find();
+  CHECK(found[0].value_or(0) == Approx(1e9).margin(0.3).epsilon(0));
+  CHECK(found[1].value_or(0) == Approx(1).margin(0.3));
+  CHECK(found[2].value_or(1) == Approx(0).margin(3e-7));
+  CHECK(found[3].value_or(0) == Approx(std::log(1e-12)).margin(0.6));
+  CHECK_FALSE(found[5].has_value());
 }
 
 TEST_CASE("the default start fits ten variables, each in units of its own", "[nce][slow]") {

@@ -9,13 +9,13 @@
 
 #include <vector>
 
-#include "unnorm/contrast/negatives.hpp"
+#include "unnorm/contrast/response_noise.hpp"
 #include "unnorm/core/log_sum_exp.hpp"
 
 namespace unnorm::detail {
 
 /// min(1, λ · shares), with the λ at which they sum to `wanted`. Shares are positive, and sum to 1.
-inline Eigen::ArrayXd inclusion_chances(const Eigen::ArrayXd& shares, Index wanted) {
+UNNORM_LAZY Eigen::ArrayXd inclusion_chances(const Eigen::ArrayXd& shares, Index wanted) {
   if (wanted >= shares.size()) return Eigen::ArrayXd::Ones(shares.size());
   auto factor = static_cast<double>(wanted);
   for (Index certain = 0;;) {
@@ -35,47 +35,49 @@ inline Eigen::ArrayXd inclusion_chances(const Eigen::ArrayXd& shares, Index want
 template <Real Scalar>
 class NegativePicker {
  public:
-  NegativePicker(const Negatives<Scalar>& negatives, const AnyModel<Scalar>& model,
+  NegativePicker(const ResponseNoise<Scalar>& negatives, const AnyModel<Scalar>& model,
                  const Vector<Scalar>& theta)
       : negatives_(negatives),
         model_(model),
         theta_(theta),
         domains_(domains_of(negatives.support())) {}
 
-  /// Replaces the negatives of a block of a batch from `Negatives::pairs`.
-  void pick(Batch<Scalar>& batch, Index block, Random& random) {
-    const Index count = noise_per_point(batch);
-    const Block<Scalar>& data = batch.data.points[block];
-    const bool all_classes = domains_.size() == 1 && domains_[0].size() <= Vicinity::kMostClasses;
+  /// Picks the K negatives of each row of a block.
+  void fill(const PairedBlock<Scalar>& block, Random& random) {
+    const Index count = std::ssize(block.noise);
+    const Block<Scalar>& data = block.rows;
+    const bool all_classes =
+        domains_.size() == 1 && domains_[0].size() <= LocalNegatives::kMostClasses;
     if (all_classes) list_classes(data);
     if (!all_classes) draw_pool(data, std::max(kDraws, 2 * count), random);
     weigh_pool(data);
     const Index size = std::ssize(pool_);
-    const Index first = block * count;
-    for (Index k = first; k < first + count; ++k)
-      batch.noise.log_noise[k].setConstant(kInfinity<Scalar>);
+    for (Index k = 0; k < count; ++k) {
+      block.noise[k] = data.rightCols(negatives_.noise().dimension());
+      block.log_noise[k].setConstant(kInfinity<Scalar>);
+    }
     for (Index i = 0; i < kBlockRows; ++i) {
       const Eigen::ArrayXd chances = inclusion_chances(shares_.row(i), count + 1);
       const auto offset = [&](Index m) {
         return log_noise_[m][i] + static_cast<Scalar>(std::log(chances[m]));
       };
-      batch.data.log_noise[block][i] = offset(own_[i]);
+      block.log_noise_at_rows[i] = offset(own_[i]);
       // Systematic sampling: the chances lie end to end, and marks 1 apart choose among them. One
       // mark falls on the row's own response.
       double passed = chances[own_[i]] * random.uniform();
-      for (Index step = 1, k = first; step < size && k < first + count; ++step) {
+      for (Index step = 1, k = 0; step < size && k < count; ++step) {
         const Index m = own_[i] + step - (own_[i] + step < size ? 0 : size);
         passed += chances[m];
         if (passed < 1) continue;
         passed -= 1;
-        batch.noise.points[k].row(i) = pool_[m].row(i);
-        batch.noise.log_noise[k++][i] = offset(m);
+        block.noise[k].row(i) = pool_[m].row(i);
+        block.log_noise[k++][i] = offset(m);
       }
     }
   }
 
  private:
-  static constexpr Index kDraws = 400;
+  static constexpr Index kDraws = 400;  // 20 times the default K
 
   void list_classes(const Block<Scalar>& data) {
     const Domain& classes = domains_[0];
@@ -92,12 +94,12 @@ class NegativePicker {
 
   void draw_pool(const Block<Scalar>& data, Index draws, Random& random) {
     pool_.resize(draws + 1);
-    log_noise_.resize(draws + 1);
+    log_noise_.assign(draws + 1, Column<Scalar>::Zero());
     pool_[0] = data.rightCols(negatives_.noise().dimension());
-    const auto boxes = negatives_.place(random, data, log_noise_[0]);
     own_.setZero();
-    for (Index m = 1; m <= draws; ++m)
-      negatives_.draw(random, data, boxes, pool_[m], log_noise_[m]);
+    negatives_.fill(
+        {0, data, log_noise_[0], std::span(pool_).subspan(1), std::span(log_noise_).subspan(1)},
+        random);
   }
 
   /// The shares follow the first fit, but for an even share that covers its mistakes.
@@ -116,7 +118,7 @@ class NegativePicker {
   }
 
   Column<Index> own_;  // where each row's own response is in its pool
-  const Negatives<Scalar>& negatives_;
+  const ResponseNoise<Scalar>& negatives_;
   const AnyModel<Scalar>& model_;
   const Vector<Scalar>& theta_;
   std::vector<Domain> domains_;
@@ -125,19 +127,5 @@ class NegativePicker {
   Block<double> shares_;
   typename AnyModel<Scalar>::Workspace workspace_;
 };
-
-/// The batch with its negatives chosen by the model at these parameters.
-template <Real Scalar>
-Batch<Scalar> with_hard_negatives(Batch<Scalar> batch, const Negatives<Scalar>& negatives,
-                                  const AnyModel<Scalar>& model, const Eigen::VectorXd& parameters,
-                                  std::uint64_t seed, int threads) {
-  const Vector<Scalar> theta = parameters.head(model.parameter_count()).template cast<Scalar>();
-  PerThread<NegativePicker<Scalar>> pickers(threads);
-  parallel_for(batch.data.blocks(), threads, [&](Index b, int thread) {
-    Random random(seed, "hard negatives", b);
-    pickers.get(thread, negatives, model, theta).pick(batch, b, random);
-  });
-  return batch;
-}
 
 }  // namespace unnorm::detail

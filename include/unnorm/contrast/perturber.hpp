@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/contrast/paired_batch.hpp"
+#include "unnorm/engine/batch.hpp"
 #include "unnorm/stats/warp.hpp"
 
 namespace unnorm::detail {
@@ -29,24 +29,16 @@ class Perturber {
   /// The standard deviation in each column of a step of size 1.
   UNNORM_LAZY Eigen::VectorXd deviations() const { return root_.rowwise().stableNorm(); }
 
-  /// The rows of X with K noise points each. Steps come in opposite pairs, which cancels the
-  /// largest part of the gradient's noise.
+  /// Draws the noise of a block. Steps come in opposite pairs, which cancels the largest part of
+  /// the gradient's noise.
   template <Real Scalar>
-  Batch<Scalar> pairs(const Check& check, const DataView& X, const Eigen::VectorXd& weights,
-                      Index per_point, StepSizes sizes, std::uint64_t seed, int threads) const {
-    Batch<Scalar> batch = paired_batch<Scalar>(check, X, weights, per_point, X.cols(), threads);
-    parallel_for(X.blocks(), threads, [&](Index b, int) {
-      Random random(seed, "steps", b);
-      const Block<Scalar>& x = batch.data.points[b];
-      Block<double> steps;
-      for (Index k = 0; k < per_point; ++k) {
-        steps = k % 2 == 0 ? draw_steps(sizes, random) : Block<double>(-steps);
-        Block<Scalar>& y = batch.noise.points[b * per_point + k];
-        y = moved(x.template cast<double>(), steps).template cast<Scalar>();
-        confine<Scalar>(support_, x, y, batch.noise.log_noise[b * per_point + k].setZero());
-      }
-    });
-    return batch;
+  void fill(const PairedBlock<Scalar>& block, StepSizes sizes, Random& random) const {
+    Block<double> steps;
+    for (Index k = 0; k < std::ssize(block.noise); ++k) {
+      steps = k % 2 == 0 ? draw_steps(sizes, random) : Block<double>(-steps);
+      block.noise[k] = moved(block.rows.template cast<double>(), steps).template cast<Scalar>();
+      block.confine(k, support_);
+    }
   }
 
   /// A step for each row of a block.

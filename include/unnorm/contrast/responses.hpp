@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "unnorm/core/support.hpp"
+#include "unnorm/stats/column_profile.hpp"
 
 namespace unnorm::detail {
 
 /// X and Y side by side. Refuses a response of positive weight outside the support of such rows.
-inline Eigen::MatrixXd joined_columns(const Check& check, const DataView& X, const DataView& Y,
-                                      Index dimension, const Support& support,
-                                      const Eigen::VectorXd& weights, int threads) {
+UNNORM_LAZY Eigen::MatrixXd joined_columns(const Check& check, const DataView& X, const DataView& Y,
+                                           Index dimension, const Support& support,
+                                           const Eigen::VectorXd& weights, int threads) {
   check.data("X", X, threads);
   check.data("Y", Y, threads);
   check.that(Y.rows() == X.rows(), "the number of rows of Y", Y.rows(), "that of X, ", X.rows());
@@ -38,18 +39,17 @@ inline Eigen::MatrixXd joined_columns(const Check& check, const DataView& X, con
 /// The domain of a response for which none is declared. Labels keep to the values that occur, so a
 /// model is never shown a class that it does not have. That is sound only if other rows would have
 /// shown a row's value too: each value that occurs once biases the fit by about one row's pull.
-inline Domain observed_domain(const Check& check, std::vector<double> column, double epsilon) {
-  constexpr double kFew = 16;
+inline Domain observed_domain(const Check& check, const ColumnProfile& profile) {
+  const std::vector<double>& column = profile.sorted();
   Domain values = Domain::of(column);
-  if (values.size() == 1)
-    check.fail("a response is ", values.lower, " in every row, so there is nothing to rank");
+  if (values.size() == 1) {
+    check.fail(Cause::degenerate_data, "a response is ", values.lower,
+               " in every row, so there is nothing to rank");
+  }
   const auto rows = static_cast<double>(column.size());
   const bool recur = rows >= 8 * values.size();
-  if (recur && values.size() <= kFew) return values;
-  // Beyond 1 / ε every number is whole.
-  const auto whole = [&](double y) { return y == std::floor(y) && std::abs(y) * epsilon < 0.01; };
-  if (!std::all_of(column.begin(), column.end(), whole)) return Domain::reals();
-  std::sort(column.begin(), column.end());
+  if (recur && values.size() <= ColumnProfile::kFewValues) return values;
+  if (!profile.is_integer()) return Domain::reals();
   double singles = 0;
   for (auto first = column.begin(); first != column.end();) {
     const auto last = std::upper_bound(first, column.end(), *first);

@@ -5,7 +5,9 @@
 #include <cmath>
 #include <vector>
 
+#include "unnorm/linalg/moments.hpp"
 #include "unnorm/noise/gaussian.hpp"
+#include "unnorm/stats/column_profile.hpp"
 #include "unnorm/stats/resample.hpp"
 #include "unnorm/stats/warp.hpp"
 
@@ -15,12 +17,9 @@ namespace unnorm::detail {
 UNNORM_LAZY Eigen::MatrixXd without_outliers(const Eigen::MatrixXd& rows) {
   Eigen::VectorXd kept = Eigen::VectorXd::Ones(rows.rows());
   for (Index j = 0; j < rows.cols(); ++j) {
-    Eigen::VectorXd sorted = rows.col(j);
-    std::sort(sorted.begin(), sorted.end());
-    const double low = sorted[rows.rows() / 20];
-    const double high = sorted[rows.rows() - 1 - rows.rows() / 20];
-    for (Index i = 0; i < rows.rows() && low < high; ++i) {
-      if (std::max(low - rows(i, j), rows(i, j) - high) > 3 * (high - low)) kept[i] = 0;
+    const ColumnProfile column(rows, j);
+    for (Index i = 0; i < rows.rows(); ++i) {
+      if (column.outlyingness(rows(i, j)) > 3) kept[i] = 0;
     }
   }
   if (2 * kept.sum() < static_cast<double>(rows.rows() + 4 * rows.cols())) return rows;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "unnorm/contrast/perturber.hpp"
-#include "unnorm/nce/defined_part.hpp"
+#include "unnorm/engine/guarded_model.hpp"
 
 namespace unnorm::detail {
 

@@ -3,11 +3,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "unnorm/core/checks.hpp"
 #include "unnorm/noise/any_noise.hpp"
+#include "unnorm/stats/column_profile.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm::detail {
 
@@ -43,6 +46,15 @@ struct PointSet {
   }
 };
 
+/// Points that several batches may hold.
+template <Real Scalar>
+using SharedPoints = std::shared_ptr<const PointSet<Scalar>>;
+
+template <Real Scalar>
+SharedPoints<Scalar> shared(PointSet<Scalar> set) {
+  return std::make_shared<const PointSet<Scalar>>(std::move(set));
+}
+
 /// The chosen points, without their weights.
 template <Real Scalar>
 PointSet<Scalar> gather_points(const PointSet<Scalar>& set, const std::vector<Index>& chosen) {
@@ -58,13 +70,53 @@ PointSet<Scalar> gather_points(const PointSet<Scalar>& set, const std::vector<In
   return few;
 }
 
-/// The stored values of one variable, in ascending order.
+/// The stored values of one variable.
 template <Real Scalar>
-std::vector<double> sorted_column(const PointSet<Scalar>& set, Index j) {
-  std::vector<double> sorted(set.stored());
-  for (Index i = 0; i < set.stored(); ++i) sorted[i] = set(i, j);
-  std::sort(sorted.begin(), sorted.end());
-  return sorted;
+ColumnProfile column_profile(const PointSet<Scalar>& set, Index j) {
+  std::vector<double> values(set.stored());
+  for (Index i = 0; i < set.stored(); ++i) values[i] = set(i, j);
+  return ColumnProfile(std::move(values));
+}
+
+/// Gives the points these weights, scaled to this total. A point of weight 0 becomes a copy of
+/// another, so that neither model nor noise need be defined at it.
+template <Real Scalar>
+void set_weights(PointSet<Scalar>& set, const Eigen::VectorXd& weights, double total) {
+  Index heaviest = 0;
+  weights.maxCoeff(&heaviest);
+  const double sum = weights.sum();
+  set.total_weight = total;
+  set.weights.assign(set.blocks(), Column<Scalar>::Zero());
+  for (Index row = 0; row < set.blocks() * kBlockRows; ++row) {
+    const Index b = row / kBlockRows;
+    const Index i = row % kBlockRows;
+    if (row < set.count && weights[row] > 0) {
+      set.weights[b][i] = static_cast<Scalar>(weights[row] / sum * total);
+    } else {
+      set.points[b].row(i) = set.points[heaviest / kBlockRows].row(heaviest % kBlockRows);
+      set.log_noise[b][i] = set.log_noise[heaviest / kBlockRows][heaviest % kBlockRows];
+    }
+  }
+}
+
+/// Up to `most` of the stored points, without weights, that stand for them all.
+template <Real Scalar>
+SharedPoints<Scalar> thinned(const PointSet<Scalar>& set, Index most) {
+  Eigen::VectorXd weights(set.weights.empty() ? 0 : set.stored());
+  for (Index i = 0; i < weights.size(); ++i) weights[i] = set.weight(i);
+  Random random(0, "thinning");
+  return shared(gather_points(set, resample(weights, set.stored(), most, random)));
+}
+
+/// A full block of points that stand for a set, each as often as the others.
+template <Real Scalar>
+Block<double> typical_points(const PointSet<Scalar>& set) {
+  const auto few = thinned(set, kBlockRows);
+  Block<double> points(kBlockRows, set.points.front().cols());
+  for (Index i = 0; i < kBlockRows; ++i) {
+    points.row(i) = few->points[0].row(i % few->count).template cast<double>();
+  }
+  return points;
 }
 
 /// A copy of X, with its log-densities still to be set.
@@ -72,6 +124,14 @@ template <Real Scalar>
 PointSet<Scalar> copy_points(const DataView& X, int threads) {
   PointSet<Scalar> set(X.rows());
   parallel_for(set.blocks(), threads, [&](Index b, int) { X.load(b, set.points[b]); });
+  return set;
+}
+
+/// A copy of X, with every log-density 0.
+template <Real Scalar>
+PointSet<Scalar> plain_points(const DataView& X, int threads = 1) {
+  PointSet<Scalar> set = copy_points<Scalar>(X, threads);
+  for (Column<Scalar>& values : set.log_noise) values.setZero();
   return set;
 }
 
@@ -87,9 +147,8 @@ PointSet<Scalar> copy_points(const DataView& X, const AnyNoise<Scalar>& noise, i
 /// A copy of X with the given log-densities.
 template <Real Scalar>
 PointSet<Scalar> copy_points(const DataView& X, const Eigen::VectorXd& log_noise, int threads) {
-  PointSet<Scalar> set = copy_points<Scalar>(X, threads);
+  PointSet<Scalar> set = plain_points<Scalar>(X, threads);
   for (Index b = 0; b < set.blocks(); ++b) {
-    set.log_noise[b].setZero();
     set.log_noise[b].head(set.rows_in(b)) =
         log_noise.segment(b * kBlockRows, set.rows_in(b)).template cast<Scalar>();
   }
@@ -120,6 +179,19 @@ void check_noise_covers(const Check& check, std::string_view points, const Point
                    ", but its density must be positive and finite there; use noise that covers it");
     }
   }
+}
+
+/// The same for rows that are not copied.
+template <Real Scalar>
+void check_noise_covers(const Check& check, std::string_view points, const AnyNoise<Scalar>& noise,
+                        const DataView& X) {
+  PointSet<Scalar> set(X.rows());
+  Block<Scalar> block;
+  for (Index b = 0; b < X.blocks(); ++b) {
+    X.load(b, block);
+    noise.log_density(block, set.log_noise[b]);
+  }
+  check_noise_covers(check, points, set);
 }
 
 /// The number of noise points that a ratio ν stands for: νT, rounded, and at least 1.

@@ -5,13 +5,13 @@
 #include <memory>
 #include <utility>
 
+#include "unnorm/engine/contrast.hpp"
 #include "unnorm/ica/determinant.hpp"
 #include "unnorm/ica/marginals.hpp"
 #include "unnorm/ica/pair_curvature.hpp"
 #include "unnorm/ica/product_model.hpp"
 #include "unnorm/ica/recording.hpp"
 #include "unnorm/ica/stratified_noise.hpp"
-#include "unnorm/nce/objective.hpp"
 
 namespace unnorm::detail {
 
@@ -50,7 +50,7 @@ class IcaRounds {
     draw_stratified(marginals_.densities, side_, options_.seed, threads, *noise_);
     model.set_as_noise(*sources_, threads);
     model.set_as_noise(*noise_, threads);
-    const Minimum minimum = solve(NceObjective<float>(model, sources_, noise_, threads));
+    const Minimum minimum = solve({model, logistic<float>, {sources_, noise_}, threads});
     ++summary_.rounds;
 
     const double gain = advance(model, minimum.x.head(model.parameter_count()));
@@ -108,7 +108,7 @@ class IcaRounds {
     return parameters;
   }
 
-  UNNORM_LAZY Minimum solve(const NceObjective<float>& objective) {
+  UNNORM_LAZY Minimum solve(const Contrast<float>& objective) {
     const PairCurvature curvature(marginals_.densities, summary_.noise_ratio);
     const Eigen::VectorXd start = identity(objective.size());
     // Sampling error alone costs ½ ν / (1 + ν) for each parameter. Stop far below that.

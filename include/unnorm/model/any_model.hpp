@@ -21,6 +21,17 @@ T& held(std::any& workspace) {
 
 }  // namespace detail
 
+template <Real S>
+class AnyModel;
+
+/// The components of a mixture, from which a fit finds its start. Its parameters are theirs in
+/// turn, and then a constant for each but the first.
+template <Real S>
+struct MixtureParts {
+  std::vector<AnyModel<S>> models{};  ///< Each is −∞ outside its support.
+  bool alike = false;                 ///< Whether all are copies of one model.
+};
+
 /// Holds any Model of this scalar type, and is itself a Model with every optional member.
 template <Real S>
 class AnyModel {
@@ -40,6 +51,8 @@ class AnyModel {
   Index parameter_count() const { return model_->parameter_count(); }
   /// The model's own start, or an empty vector if it has none.
   Eigen::VectorXd start(const DataView& data) const { return model_->start(data); }
+  /// The model's components, if it is a mixture.
+  MixtureParts<S> components() const { return model_->components(); }
   /// The declared support, if any.
   Support support() const { return model_->support(); }
   /// Whether the model says that ln φ = a(x) + θ · b(x).
@@ -84,6 +97,7 @@ class AnyModel {
     virtual Index dimension() const = 0;
     virtual Index parameter_count() const = 0;
     virtual Eigen::VectorXd start(const DataView&) const = 0;
+    virtual MixtureParts<S> components() const = 0;
     virtual Support support() const = 0;
     virtual bool is_linear() const = 0;
     virtual bool is_network() const = 0;
@@ -104,6 +118,11 @@ class AnyModel {
 
     Eigen::VectorXd start([[maybe_unused]] const DataView& data) const override {
       if constexpr (requires { model.start(data); }) return model.start(data);
+      return {};
+    }
+
+    MixtureParts<S> components() const override {
+      if constexpr (requires { MixtureParts<S>(model.components()); }) return model.components();
       return {};
     }
 

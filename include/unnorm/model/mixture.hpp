@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "unnorm/core/log_sum_exp.hpp"
-#include "unnorm/engine/mixture_start.hpp"
 #include "unnorm/model/declarations.hpp"
 #include "unnorm/model/mixture_component.hpp"
 
@@ -91,15 +90,8 @@ class MixtureModel {
     return detail::map_blocks<Matrix<S>, S>(X, component_count(), 1, shares);
   }
 
-  /// Each component fitted to a cluster of its own.
-  Eigen::VectorXd start(const DataView& data) const {
-    const detail::Check check("MixtureModel");
-    check.data_to_fit("X", data, dimension());
-    check.that(data.rows() >= component_count(), "the number of rows of X", data.rows(),
-               "at least that of the components, ", component_count());
-    if (component_count() == 1) return given_[0].start(data);
-    return detail::MixtureStart<S>(components_, data).find(alike_);
-  }
+  /// The components, which a fit starts by fitting each to a cluster of its own.
+  MixtureParts<S> components() const { return {components_, alike_}; }
 
   /// ln φ of each sample.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,

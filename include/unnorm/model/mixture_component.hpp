@@ -29,6 +29,7 @@ class Component {
   Index parameter_count() const { return model_.parameter_count(); }
   Support support() const { return support_; }
   bool is_linear() const { return model_.is_linear(); }
+  MixtureParts<S> components() const { return model_.components(); }
   Eigen::VectorXd start(const DataView& data) const { return model_.start(data); }
 
   /// A sample where ln φ = −∞ may still count, through another component. This one's gradient may

@@ -1,16 +1,14 @@
 // Fitting a model by noise-contrastive estimation.
 #pragma once
 
-#include "unnorm/nce/run.hpp"
+#include "unnorm/nce/result.hpp"
 
 namespace unnorm {
 namespace detail {
 
-template <Model M>
-NceFit<M> fit_nce(const M& model, const DataView& X, const NoiseSource<typename M::Scalar>* noise,
-                  const NceOptions& options) {
-  return with_model(model, NceRun<typename M::Scalar>(model, X, noise, options).run());
-}
+template <Real Scalar>
+NceFit<AnyModel<Scalar>> fit_nce(const AnyModel<Scalar>& model, const DataView& X,
+                                 const NoiseSource<Scalar>* noise, const NceOptions& options);
 
 }  // namespace detail
 
@@ -19,7 +17,7 @@ NceFit<M> fit_nce(const M& model, const DataView& X, const NoiseSource<typename 
 /// is defined. Throws FitError if φ does not integrate there, or the loss has no finite optimum.
 template <Model M>
 NceFit<M> fit_nce(const M& model, const DataView& X, const NceOptions& options = {}) {
-  return detail::fit_nce(model, X, nullptr, options);
+  return detail::with_model(model, detail::fit_nce<typename M::Scalar>(model, X, nullptr, options));
 }
 
 /// The same with the caller's noise, a Noise or NoiseSamples, whose support is the model's unless
@@ -27,7 +25,11 @@ NceFit<M> fit_nce(const M& model, const DataView& X, const NceOptions& options =
 template <Model M>
 NceFit<M> fit_nce(const M& model, const DataView& X, const NoiseSource<typename M::Scalar>& noise,
                   const NceOptions& options = {}) {
-  return detail::fit_nce(model, X, &noise, options);
+  return detail::with_model(model, detail::fit_nce<typename M::Scalar>(model, X, &noise, options));
 }
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/nce/fit_impl.hpp"
+#endif

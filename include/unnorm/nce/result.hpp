@@ -4,9 +4,9 @@
 #include <optional>
 #include <utility>
 
-#include "unnorm/nce/defined_part.hpp"
-#include "unnorm/nce/noise_samples.hpp"
-#include "unnorm/nce/options.hpp"
+#include "unnorm/engine/noise_samples.hpp"
+#include "unnorm/engine/options.hpp"
+#include "unnorm/model/any_model.hpp"
 #include "unnorm/nce/summary.hpp"
 
 namespace unnorm {
@@ -28,12 +28,7 @@ struct NceFit {
   Support support{};
 
   /// θ followed by c, as `NceObjective` and `NceOptions::start` take them.
-  Eigen::VectorXd estimates() const {
-    Eigen::VectorXd all(parameters.size() + 1);
-    std::copy(parameters.begin(), parameters.end(), all.begin());
-    all[parameters.size()] = -log_partition;
-    return all;
-  }
+  Eigen::VectorXd estimates() const;
 
   /// The normalised log-density ln φ(x; θ) − ln Z of each row of X. It is −∞ outside the support,
   /// and where ln φ is not defined.
@@ -54,34 +49,45 @@ NceFit<M> with_model(const M& model, NceFit<AnyModel<typename M::Scalar>> fit) {
           std::move(fit.support)};
 }
 
-/// The model of a fit, on the fit's support. Refuses fields that do not belong together.
+/// The members of a fit, whatever the type of its model, for the functions that read one.
+template <Real Scalar>
+struct FitView {
+  AnyModel<Scalar> model;
+  const Eigen::VectorXd& parameters;
+  double log_partition;
+  const NceSummary& summary;
+  const std::optional<NoiseSource<Scalar>>& noise;
+  const NceOptions& options;
+  const Support& support;
+
+  /// The model on the fit's support. Refuses members that do not belong together.
+  AnyModel<Scalar> fitted_model(const Check& check) const;
+  Vector<Scalar> log_density(const DataView& X) const;
+};
+
 template <Model M>
-AnyModel<typename M::Scalar> fitted_model(const Check& check, const NceFit<M>& fit) {
-  const AnyModel<typename M::Scalar> model(fit.model);
-  check.size("fit.parameters", fit.parameters.size(), model.parameter_count());
-  check.finite("fit.parameters", fit.parameters);
-  check.that(is_finite(fit.log_partition), "fit.log_partition", fit.log_partition, "finite");
-  check_support_size(check, fit.support, model.dimension());
-  return DefinedPart(model, is_declared(fit.support) ? fit.support : model.support());
+FitView<typename M::Scalar> view_of(const NceFit<M>& fit) {
+  return {fit.model, fit.parameters, fit.log_partition, fit.summary,
+          fit.noise, fit.options,    fit.support};
 }
+
+/// θ followed by c.
+Eigen::VectorXd with_constant(const Eigen::VectorXd& parameters, double constant);
 
 }  // namespace detail
 
 template <Model M>
+Eigen::VectorXd NceFit<M>::estimates() const {
+  return detail::with_constant(parameters, -log_partition);
+}
+
+template <Model M>
 Vector<typename M::Scalar> NceFit<M>::log_density(const DataView& X) const {
-  const detail::Check check("NceFit::log_density");
-  const AnyModel<Scalar> defined = detail::fitted_model(check, *this);
-  check.data_with_columns("X", X, defined.dimension(), options.threads);
-  Vector<Scalar> result(X.rows());
-  detail::PerThread<detail::Probe<Scalar>> probes(options.threads);
-  detail::PerThread<Block<double>> blocks(options.threads);
-  detail::parallel_for(X.blocks(), options.threads, [&](Index b, int thread) {
-    X.load(b, blocks.get(thread));
-    Column<double> values = probes.get(thread, defined, parameters)(blocks.get(thread));
-    values -= log_partition;
-    detail::store_block(values, b, result);
-  });
-  return result;
+  return detail::view_of(*this).log_density(X);
 }
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/nce/result_impl.hpp"
+#endif

@@ -28,16 +28,10 @@ struct NceSummary : Summary {
 };
 
 /// Prints a line for each field.
-inline std::ostream& operator<<(std::ostream& stream, const NceSummary& summary) {
-  stream << static_cast<const Summary&>(summary);
-  if (!summary.support.empty()) stream << "support        " << summary.support << '\n';
-  stream << "noise          " << summary.noise << ", ν = " << summary.noise_ratio << '\n'
-         << "overlap        " << summary.overlap << '\n'
-         << "error of ln Z  " << summary.log_partition_error << '\n';
-  if (summary.unbounded.empty()) return stream;
-  stream << "unbounded     ";
-  for (const Index i : summary.unbounded) stream << " θ[" << i << ']';
-  return stream << ": some combination of values never occurs\n";
-}
+std::ostream& operator<<(std::ostream& stream, const NceSummary& summary);
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/nce/summary_impl.hpp"
+#endif

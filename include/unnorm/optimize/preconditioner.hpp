@@ -29,12 +29,16 @@ class GramPreconditioner {
   /// 1 over the length of each column of F.
   const Eigen::VectorXd& inverse_norms() const { return inverse_norms_; }
 
+  /// Which columns of F are not 0.
+  const Mask& has_effect() const { return has_effect_; }
+
   Eigen::VectorXd operator()(const Eigen::VectorXd& gradient, const Mask& free) const;
 
  private:
   struct Dense;
 
   Eigen::VectorXd inverse_norms_;
+  Mask has_effect_;
   std::shared_ptr<Dense> dense_;
 };
 

@@ -30,11 +30,12 @@ struct GramPreconditioner<Lazy>::Dense {
 
 template <class Lazy>
 GramPreconditioner<Lazy>::GramPreconditioner(Eigen::MatrixXd rows, double damping, int threads)
-    : inverse_norms_(rows.cols()) {
+    : inverse_norms_(rows.cols()), has_effect_(rows.cols()) {
   for (Index j = 0; j < rows.cols(); ++j) {
     const double largest = rows.col(j).cwiseAbs().maxCoeff();
     const double inverse = 1 / (largest * (rows.col(j) / largest).norm());
     // A parameter with no effect here, such as a location whose amplitude is 0, gets no units.
+    has_effect_[j] = largest != 0;
     inverse_norms_[j] = is_finite(inverse) ? inverse : 1;
     rows.col(j) *= inverse_norms_[j];
     if (!is_finite(inverse)) rows.col(j).setZero();

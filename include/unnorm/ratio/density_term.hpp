@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "unnorm/default_noise/warped_mixture.hpp"
-#include "unnorm/nce/objective.hpp"
+#include "unnorm/engine/contrast.hpp"
 #include "unnorm/optimize/lbfgs.hpp"
 
 namespace unnorm::detail {
@@ -41,9 +41,15 @@ class DensityTerm {
   /// cancel, so the fitted line has the highest price. Chance pays a price of t about once in eᵗ.
   UNNORM_LAZY void calibrate(const DataView& p, const DataView& q, double distinct_rows,
                              int threads) {
-    const NceObjective<double> objective(Slope{}, values(p, threads), values(q, threads), threads);
+    const Contrast<double> contrast{
+        Slope{}, logistic<double>, {values(p, threads), values(q, threads)}, threads};
+    const auto objective = [&](const Eigen::VectorXd& x, Eigen::VectorXd& gradient) {
+      Evaluation found = contrast.evaluate(x);
+      gradient = std::move(found.gradient);
+      return found.loss;
+    };
     // The loss is a sum over both sides, divided by the size of the first.
-    const double rows = distinct_rows * std::max(1.0, 1 / objective.noise_ratio());
+    const double rows = distinct_rows * std::max(1.0, 1 / contrast.batch.noise_ratio());
     const Eigen::VectorXd zero = Eigen::Vector2d(0, 0);
     const Eigen::VectorXd one = Eigen::Vector2d(1, 0);
     const Minimum free = minimize(std::cref(objective), zero,
@@ -78,7 +84,7 @@ class DensityTerm {
   };
 
   /// The term at each row, as points of one dimension.
-  UNNORM_LAZY NceObjective<double>::Points values(const DataView& x, int threads) const {
+  UNNORM_LAZY SharedPoints<double> values(const DataView& x, int threads) const {
     auto set = std::make_shared<PointSet<double>>(x.rows());
     parallel_for(x.blocks(), threads, [&](Index b, int) {
       Block<double> block;

@@ -7,7 +7,8 @@
 #include <optional>
 #include <utility>
 
-#include "unnorm/nce/solver.hpp"
+#include "unnorm/engine/noise_sampler.hpp"
+#include "unnorm/engine/solve.hpp"
 #include "unnorm/ratio/path.hpp"
 #include "unnorm/ratio/separability.hpp"
 #include "unnorm/ratio/side_training.hpp"
@@ -32,40 +33,32 @@ class ModelFitter {
     Bridge bridge{.term = term,
                   .overlap = Separability(std::cref(term), p, q, options_.threads).overlap,
                   .parameters = minimum.x,
-                  .status = cancelled_ ? Status::cancelled : minimum.summary.status};
+                  .status = monitor_.cancelled() ? Status::cancelled : minimum.summary.status};
     const bool too_wide = bridge.overlap < least_overlap() || bridge.status == Status::cancelled;
-    if (may_refuse && too_wide && !cancelled_) return {};
+    if (may_refuse && too_wide && !monitor_.cancelled()) return {};
     return bridge;
   }
 
  private:
   /// By L-BFGS on all rows. If `may_refuse`, a gap that is too wide cancels it.
   Minimum solve(const Eigen::MatrixXd& p, const Eigen::MatrixXd& q, bool may_refuse) {
-    const auto points = [&](const Eigen::MatrixXd& x) {
-      return std::make_shared<PointSet<Scalar>>(plain_points<Scalar>(x, options_.threads));
-    };
-    const NceObjective<Scalar> objective(model_, points(p), points(q), options_.threads);
-    const double nu = objective.noise_ratio();
+    // With a log-density of 0 for the noise, ln φ + c estimates the log-ratio itself.
+    const NoiseSamples<Scalar> second(q, Eigen::VectorXd::Zero(q.rows()),
+                                      Eigen::VectorXd::Zero(p.rows()));
+    NoiseSampler<Scalar> sampler(check_, second, {}, 0, options_.threads);
+    const double nu = static_cast<double>(q.rows()) / static_cast<double>(p.rows());
     const double loss_of_guessing = std::log1p(nu) + nu * std::log1p(1 / nu);
     // The loss only falls, so a gap that is too wide shows long before the fit would end.
     const double hopeless = may_refuse ? least_overlap() * loss_of_guessing / 2 : -1;
-    const NceOptions options{
-        .seed = options_.seed,
-        .threads = options_.threads,
-        .tolerance = 1e-4,
-        .progress = [&](const Progress& now) { return goes_on(now) && now.loss > hopeless; }};
-    const Eigen::VectorXd known = known_start(check_, model_, p, {});
-    const Limits limits(check_, options, model_.parameter_count(), known);
-    std::vector<Eigen::VectorXd> starts = starting_points(objective, known, limits, options);
+    const auto goes_on = [&](const Progress& now) {
+      return monitor_.report(now) && (now.stage != "fitting" || now.loss > hopeless);
+    };
+    NceOptions options{
+        .seed = options_.seed, .threads = options_.threads, .tolerance = 1e-4, .progress = goes_on};
     // A model's own start imitates P, and may be far from a ratio. With θ = 0, most models are
     // flat.
-    const Eigen::VectorXd flat = Eigen::VectorXd::Zero(objective.size());
-    if (model_.is_linear() && is_usable(objective, flat)) starts = {flat};
-    if (starts.empty()) {
-      check_.fail("ln φ or its gradient is not finite on the samples at any start that was tried; ",
-                  "give the model a start at which both are");
-    }
-    return NceSolver<Scalar>(objective, limits, options, "fitting").best_of(starts);
+    if (model_.is_linear()) options.start.setZero(model_.parameter_count() + 1);
+    return find_optimum<Scalar>({check_, model_, sampler, logistic<Scalar>}, p, options).minimum;
   }
 
   /// In mini-batches, until the loss on held-out rows stops falling. A network has its own c.
@@ -79,19 +72,14 @@ class ModelFitter {
       return copy;
     };
     const Index count = model_.parameter_count();
-    Eigen::VectorXd start = known_start(check_, model_, p, {});
+    Eigen::VectorXd start = model_.start(p);
     start.conservativeResizeLike(Eigen::VectorXd::Zero(count));
     Minimum found = train_between(model_, start, side(p), side(q),
                                   {.distinct_rows = static_cast<double>(rows),
                                    .seed = options_.seed,
-                                   .progress = [&](const Progress& now) { return goes_on(now); }});
+                                   .progress = monitor_.after()});
     found.x.conservativeResizeLike(Eigen::VectorXd::Zero(count + 1));
     return found;
-  }
-
-  bool goes_on(const Progress& now) {
-    cancelled_ = cancelled_ || (options_.progress && !options_.progress(now));
-    return !cancelled_;
   }
 
   /// A model may suit P and Q but not the waymarks, so a gap is divided only when too few points
@@ -108,7 +96,7 @@ class ModelFitter {
   const AnyModel<Scalar>& model_;
   const TwoSamples& samples_;
   const DensityRatioOptions& options_;
-  bool cancelled_ = false;
+  Monitor monitor_{options_.progress};
 };
 
 /// Telescopes with the caller's model.

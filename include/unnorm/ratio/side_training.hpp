@@ -6,8 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "unnorm/contrast/logistic_contrast.hpp"
-#include "unnorm/contrast/trainer.hpp"
+#include "unnorm/engine/mini_batches.hpp"
 #include "unnorm/ratio/folds.hpp"
 
 namespace unnorm::detail {
@@ -60,11 +59,12 @@ Minimum train_between(const AnyModel<Scalar>& model, const Eigen::VectorXd& star
     set.weights.assign(set.blocks(), Column<Scalar>::Constant(1 / static_cast<Scalar>(count)));
     set.weights.back().tail(set.blocks() * kBlockRows - count).setZero();
     set.total_weight = 1;
-    return set;
+    return shared(std::move(set));
   };
   const auto batch = [&](const ContrastSide<Scalar>& side, Random& random) {
     const Fold fold(side.inputs.rows(), plan.fold);
-    return side.points(kBlockRows, [&](Index) { return fold.other(random.below(fold.others)); });
+    return shared(
+        side.points(kBlockRows, [&](Index) { return fold.other(random.below(fold.others)); }));
   };
   const NextBatch<Scalar> next = [&](std::uint64_t seed) {
     Random random(seed);
@@ -76,8 +76,13 @@ Minimum train_between(const AnyModel<Scalar>& model, const Eigen::VectorXd& star
       .tolerance = 0.25 / plan.judges(),
       .check_interval = static_cast<int>(std::clamp(plan.distinct_rows / 50, 15.0, 150.0)),
       .progress = plan.progress};
-  LogisticContrast<Scalar> loss(model, 1);
-  return train<Scalar>(std::ref(loss), next, {held_out(p), held_out(q)}, start, options, plan.seed);
+  Eigen::VectorXd x =
+      Eigen::VectorXd::Zero(start.size() + 1);  // a network has a bias in place of c
+  x.head(start.size()) = start;
+  Minimum found = descend_in_batches<Scalar>({model, logistic<Scalar>, {held_out(p), held_out(q)}},
+                                             next, TrainingBasis(x), false, options, plan.seed);
+  found.x.conservativeResize(start.size());
+  return found;
 }
 
 }  // namespace unnorm::detail

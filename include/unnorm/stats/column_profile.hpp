@@ -16,6 +16,9 @@ namespace unnorm::detail {
 /// The values of one column, of which there is at least one, in ascending order.
 class ColumnProfile {
  public:
+  /// Up to so many distinct values that each recur are labels, even if they are not integers.
+  static constexpr double kFewValues = 16;
+
   /// `epsilon` is that of the type that the values came in.
   explicit ColumnProfile(std::vector<double> values,
                          double epsilon = std::numeric_limits<double>::epsilon())
@@ -59,10 +62,10 @@ class ColumnProfile {
   /// The distinct values, if the column holds counts or codes: integers that occur twice on
   /// average, or a few values of any kind that each occur many times.
   std::optional<Domain> discrete_values() const {
-    constexpr double kFew = 16;
     Domain values = Domain::of(sorted_);
     const double copies = static_cast<double>(size()) / values.size();
-    if ((copies >= 2 && is_integer()) || (values.size() <= kFew && copies >= 8)) return values;
+    if ((copies >= 2 && is_integer()) || (values.size() <= kFewValues && copies >= 8))
+      return values;
     return std::nullopt;
   }
 

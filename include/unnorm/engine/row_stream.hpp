@@ -1,0 +1,212 @@
+// The order in which mini-batches read their rows, and the rows that they never see.
+#pragma once
+
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "unnorm/core/random.hpp"
+#include "unnorm/engine/order_check.hpp"
+#include "unnorm/engine/row_source.hpp"
+#include "unnorm/engine/training_options.hpp"
+
+namespace unnorm::detail {
+
+inline void check_options(const Check& check, const TrainingOptions& options) {
+  constexpr Index kMaxRows = Index{1} << 24;
+  check.non_negative("options.noise_ratio", options.noise_ratio);
+  check.threads(options.threads);
+  check.non_negative("options.max_iterations", options.max_iterations);
+  check.non_negative("options.tolerance", options.tolerance);
+  check.between("options.batch_size", options.batch_size, 1, kMaxRows);
+  check.non_negative("options.learning_rate", options.learning_rate);
+  check.between("options.held_out_rows", options.held_out_rows, 0, kMaxRows);
+  check.non_negative("options.weight_decay", options.weight_decay);
+}
+
+/// Splits a source into held-out rows and a stream of the others. The source must outlive it.
+/// A callback that ends within the rows that are read ahead is treated as a matrix.
+class RowStream {
+ public:
+  /// The rows that a callback is asked for before training.
+  static constexpr Index kReadAhead = 40960;
+
+  /// The rows that noise is chosen from, and that a small model is first fitted to.
+  static constexpr Index kFirstRows = 8192;
+  /// A check of some consecutive rows.
+  using Requirement = std::function<void(const Check&, const DataView&)>;
+
+  /// Checks the options and the rows, which must have this many columns; 0 allows any number.
+  /// `keep_copies_together` puts all copies of a matrix's row on one side of the split, so that a
+  /// flexible density gains nothing on the held-out rows by memorising the others.
+  RowStream(const Check& check, const RowSource& source, Index columns,
+            const TrainingOptions& options, bool keep_copies_together = false)
+      : check_(check),
+        source_(source),
+        random_(options.seed, "batches"),
+        matrix_(source.matrix()),
+        waiting_(0, columns),
+        batch_size_(options.batch_size) {
+    check_options(check, options);
+    Index count = options.held_out_rows > 0 ? options.held_out_rows : kEnough;
+    if (!matrix_) refill(std::max(kReadAhead, count + 1));
+    if (ended_ && waiting_.rows() == 0) check.refuse("the callback gave no rows");
+    if (ended_) matrix_.emplace(waiting_);
+    if (const auto& X = matrix_) {
+      check.data_to_fit("X", *X, columns > 0 ? columns : X->cols(), options.threads);
+      if (options.held_out_rows == 0) count = std::min(kEnough, (X->rows() + 9) / 10);
+      check.that(count < X->rows(),
+                 ended_ ? "the number of rows from the callback" : "the number of rows of X",
+                 X->rows(), "more than the ", count, " that are held out");
+      order_.resize(X->rows());
+      std::iota(order_.begin(), order_.end(), 0);
+      random_.shuffle(order_);
+      if (keep_copies_together) count = group_copies(*X, count);
+      held_out_ = X->gather<double>(std::span(order_).last(count));
+      order_.resize(X->rows() - count);
+      if (keep_copies_together) random_.shuffle(order_);
+      // A batch that holds each row many times over only adds noise points, and time.
+      batch_size_ = std::min(batch_size_, std::max<Index>(std::ssize(order_), 4096));
+      return;
+    }
+    first_rows_ = waiting_;
+    order_check_.emplace(check, waiting_);
+    held_out_ = next(count);
+  }
+  RowStream(const RowStream&) = delete;  // it may hold a view of its own rows
+  RowStream& operator=(const RowStream&) = delete;
+
+  const Eigen::MatrixXd& held_out() const { return held_out_; }
+
+  /// All the rows of a matrix, or those of a callback that were read ahead, in the caller's order.
+  DataView seen() const { return matrix_ ? *matrix_ : DataView(first_rows_); }
+
+  /// Applies a check to all rows: those that were seen, and a callback's later ones as they come.
+  void require(Requirement requirement) {
+    requirement(check_, seen());
+    if (matrix_) return;
+    requirement(check_.from_row(received_ - waiting_.rows()), waiting_);
+    requirement_ = std::move(requirement);
+  }
+
+  /// The number of rows for a training step.
+  Index batch_size() const { return batch_size_; }
+
+  /// The next `count` rows: fewer only once a callback has ended.
+  Eigen::MatrixXd next(Index count) {
+    if (const auto& X = matrix_) {
+      std::vector<Index> chosen(count);
+      for (Index& row : chosen) {
+        if (position_ == std::ssize(order_)) {
+          random_.shuffle(order_);
+          position_ = 0;
+        }
+        row = order_[position_++];
+      }
+      return gather_in_pieces(*X, chosen);
+    }
+    Eigen::MatrixXd rows = peek(count);
+    position_ += rows.rows();
+    return rows;
+  }
+
+  /// Up to `count` different training rows, which stay in the stream.
+  Eigen::MatrixXd peek(Index count) {
+    if (const auto& X = matrix_) {
+      return X->gather<double>(std::span(order_).first(std::min(count, std::ssize(order_))));
+    }
+    if (waiting_.rows() - position_ < count) refill(count);
+    return waiting_.middleRows(position_, std::min(count, waiting_.rows() - position_));
+  }
+
+ private:
+  static constexpr Index kEnough = 8192;  // rows to hold out
+
+  /// The columns of a whole batch lie a multiple of 4 KiB apart, where the cache cannot hold a row.
+  static Eigen::MatrixXd gather_in_pieces(const DataView& X, std::span<const Index> chosen) {
+    constexpr Index kPiece = 16;
+    Eigen::MatrixXd rows(std::ssize(chosen), X.cols());
+    X.visit([&](auto x) {
+      // Rows in random order each miss the cache, so all of a piece are asked for at once.
+      const Index in_line = x.column_stride == 1 ? 64 / sizeof(*x.data) : 1;
+      const auto fetch = [&](Index first) {
+        for (Index i = first; i < std::min(first + kPiece, rows.rows()); ++i) {
+          for (Index j = 0; j < X.cols(); j += in_line) simd::prefetch(&x(chosen[i], j));
+          simd::prefetch(&x(chosen[i], X.cols() - 1));
+        }
+      };
+      fetch(0);
+      for (Index first = 0; first < rows.rows(); first += kPiece) {
+        fetch(first + kPiece);
+        const Index last = std::min(first + kPiece, rows.rows());
+        for (Index j = 0; j < X.cols(); ++j) {
+          for (Index i = first; i < last; ++i) rows(i, j) = x(chosen[i], j);
+        }
+      }
+    });
+    return rows;
+  }
+
+  /// Moves each row beside its first copy, and returns `count`, raised so as to cut no group.
+  Index group_copies(const DataView& X, Index count) {
+    const auto before = [&](Index a, Index b) {
+      Index j = 0;
+      while (j + 1 < X.cols() && X(a, j) == X(b, j)) ++j;
+      return X(a, j) < X(b, j);
+    };
+    std::vector<Index> sorted(X.rows());
+    std::iota(sorted.begin(), sorted.end(), 0);
+    std::stable_sort(sorted.begin(), sorted.end(), before);
+    std::vector<Index> place(X.rows());  // of a row's group in the new order
+    for (Index i = 0; i < X.rows(); ++i) {
+      const bool repeats = i > 0 && !before(sorted[i - 1], sorted[i]);
+      place[sorted[i]] = repeats ? place[sorted[i - 1]] : order_[sorted[i]];
+    }
+    std::stable_sort(order_.begin(), order_.end(),
+                     [&](Index a, Index b) { return place[a] < place[b]; });
+    Index kept = X.rows() - count;
+    while (kept > 0 && place[order_[kept - 1]] == place[order_[kept]]) --kept;
+    if (kept == 0) check_.refuse("nearly all rows of X are copies of one, so none is left to fit");
+    return X.rows() - kept;
+  }
+
+  void refill(Index count) {
+    std::vector<Eigen::MatrixXd> parts{waiting_.bottomRows(waiting_.rows() - position_)};
+    Index rows = parts[0].rows();
+    while (rows < count && !ended_) {
+      Eigen::MatrixXd part = source_.callback()(count - rows);
+      ended_ = part.rows() == 0;
+      if (ended_) break;
+      if (waiting_.cols() == 0) waiting_.resize(0, part.cols());
+      const Check numbered = check_.from_row(std::exchange(received_, received_ + part.rows()));
+      numbered.data_to_fit("the callback's data", part, waiting_.cols());
+      if (requirement_) requirement_(numbered, part);
+      if (order_check_) order_check_->add(part);
+      rows += part.rows();
+      parts.push_back(std::move(part));
+    }
+    waiting_.resize(rows, Eigen::NoChange);
+    position_ = rows = 0;
+    for (const Eigen::MatrixXd& part : parts) {
+      if (part.rows() > 0) waiting_.middleRows(rows, part.rows()) = part;
+      rows += part.rows();
+    }
+  }
+
+  Check check_;
+  const RowSource& source_;
+  Random random_;
+  std::optional<DataView> matrix_;
+  Eigen::MatrixXd held_out_;
+  std::vector<Index> order_;  // a matrix's training rows
+  Eigen::MatrixXd waiting_;   // a callback's rows that are not used yet
+  Index position_ = 0;        // in either of those
+  Index batch_size_;
+  Index received_ = 0;
+  Eigen::MatrixXd first_rows_;
+  Requirement requirement_;
+  std::optional<OrderCheck> order_check_;
+  bool ended_ = false;
+};
+
+}  // namespace unnorm::detail

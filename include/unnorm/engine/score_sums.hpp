@@ -1,0 +1,227 @@
+// The two matrices of the sandwich covariance H⁻¹ V H⁻¹, for any loss. V is the scatter of the
+// terms' scores. H is Σ Gᵀ A G, where G holds the gradients of a term's log-ratios, and A is the
+// Hessian of its loss by them, which differences of the slopes give.
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "unnorm/engine/limits.hpp"
+#include "unnorm/engine/sketch.hpp"
+#include "unnorm/linalg/cholesky.hpp"
+#include "unnorm/linalg/cross_products.hpp"
+#include "unnorm/linalg/dense_products.hpp"
+
+namespace unnorm::detail {
+
+/// aᵀ b, where either may be empty.
+UNNORM_LAZY Eigen::MatrixXd transposed_times(const Eigen::MatrixXd& a, const Eigen::MatrixXd& b) {
+  if (a.size() == 0 || b.size() == 0) return Eigen::MatrixXd::Zero(a.cols(), b.cols());
+  return inner_products(a, b, 1);
+}
+
+/// aᵀ m a.
+UNNORM_LAZY Eigen::MatrixXd congruent(const Eigen::MatrixXd& m, const Eigen::MatrixXd& a) {
+  return transposed_times(transposed_times(m, a), a);
+}
+
+/// Sets `out` to the derivatives of member k's log-ratio, for a kernel that has applied its loss.
+/// `directions` has a direction in θ and c in each column, and `out` a further one for c alone.
+template <Real Scalar>
+void directional_derivatives(Kernel<Scalar>& kernel, Index k, const Eigen::MatrixXd& directions,
+                             Block<double>& out) {
+  const Index size = directions.rows();
+  Block<double> gradients(kBlockRows, size);
+  const Block<Scalar>& jacobian = kernel.jacobian(k);
+  std::copy_n(jacobian.data(), jacobian.size(), gradients.data());
+  gradients.col(size - 1).setOnes();
+  out.resize(Eigen::NoChange, directions.cols() + 1);
+  multiply_columns<double>(gradients.data(), size, {directions.data(), size, 1}, out.data(),
+                           directions.cols());
+  out.col(directions.cols()).setOnes();
+}
+
+/// out += factors · x, row by row. Tiny factors count as 0, since their squares would be denormal,
+/// which is slow.
+UNNORM_LAZY void add_scaled(Column<double> factors, const Block<double>& x, Block<double>& out) {
+  for (double& factor : factors) factor = std::abs(factor) > 1e-30 ? factor : 0;
+  for (Index j = 0; j < x.cols(); ++j) out.col(j).array() += factors * x.col(j).array();
+}
+
+/// The derivatives of a block of terms along some directions. In a paired batch they are those of
+/// the K differences zₖ − z₀, and otherwise that of z.
+template <Real Scalar>
+struct TermDerivatives {
+  Block<Scalar> log_ratios;
+  std::vector<Block<double>> of_members;
+  Block<double> scores;  ///< Of each term's loss, times its weight.
+
+  /// For a kernel that has just been loaded.
+  TermDerivatives(Kernel<Scalar>& kernel, const Loss<Scalar>& loss,
+                  const Eigen::MatrixXd& directions)
+      : log_ratios(kernel.log_ratios()),
+        of_members(kernel.members()),
+        scores(Block<double>::Zero(kBlockRows, directions.cols() + 1)) {
+    kernel.apply(loss);
+    for (Index k = 0; k < kernel.members(); ++k) {
+      directional_derivatives(kernel, k, directions, of_members[k]);
+      if (k > 0) of_members[k] -= of_members[0];
+      if (k < first()) continue;
+      add_scaled(kernel.slopes().col(k).template cast<double>(), of_members[k], scores);
+    }
+  }
+
+  Index first() const { return log_ratios.cols() > 1 ? 1 : 0; }
+
+  /// Adds the upper triangle of Σ Gᵀ A G to `out`. A is factored as L Lᵀ in all terms at once, and
+  /// each column of L gives a block of rows to square.
+  void add_curvature(const Terms<Scalar>& terms, const Loss<Scalar>& loss, double* out) const {
+    // The error of a central difference is least at this step.
+    const Scalar step = std::cbrt(std::numeric_limits<Scalar>::epsilon());
+    std::vector<Block<double>> factor;
+    for (Index l = first(); l < log_ratios.cols(); ++l) {
+      Block<Scalar> moved[2] = {log_ratios, log_ratios};
+      moved[0].col(l).array() += step;
+      moved[1].col(l).array() -= step;
+      for (Block<Scalar>& z : moved) loss(terms, z);
+      Block<double> column = moved[0].template cast<double>();
+      for (Index i = 0; i < column.size(); ++i) column(i) = (column(i) - moved[1](i)) / (2 * step);
+      const Column<double> diagonal = column.col(l);
+      for (const Block<double>& before : factor) add_scaled(-before.col(l), before, column);
+      Column<double> inverse_root;
+      for (Index i = 0; i < kBlockRows; ++i) {
+        inverse_root[i] =
+            column(i, l) > step * std::abs(diagonal[i]) ? 1 / std::sqrt(column(i, l)) : 0;
+      }
+      Block<double> rows = Block<double>::Zero(kBlockRows, scores.cols());
+      for (Index k = l; k < column.cols(); ++k) {
+        column.col(k).array() *= inverse_root;
+        add_scaled(column.col(k), of_members[k], rows);
+      }
+      add_upper_products(rows, out);
+      factor.push_back(std::move(column));
+    }
+  }
+};
+
+/// Sums over some terms, along some directions. w is a term's weight, and s its score.
+struct ScoreSums {
+  Eigen::MatrixXd curvature;  ///< Σ Gᵀ A G.
+  Eigen::VectorXd pull;       ///< Its column for c alone.
+  Eigen::MatrixXd scatter;    ///< Σ w (s − mean)(s − mean)ᵀ.
+  Eigen::VectorXd score;      ///< Σ w s.
+};
+
+/// Those for the data, or for the noise, which has no terms of its own in a paired batch.
+template <Real Scalar>
+ScoreSums score_sums(const Contrast<Scalar>& contrast, const Eigen::VectorXd& x,
+                     const Eigen::MatrixXd& directions, bool of_data) {
+  const Index m = directions.cols();
+  const Index square = (m + 1) * (m + 1);
+  const auto add_block = [&](Kernel<Scalar>& kernel, Index, Totals& totals) {
+    const TermDerivatives<Scalar> found(kernel, contrast.loss, directions);
+    found.add_curvature(kernel.terms(), contrast.loss, totals.data());
+    // With √w in the last column, the products of √w s hold Σ w s too.
+    Column<double> roots = kernel.terms().weights.template cast<double>();
+    roots = roots.sqrt();
+    Block<double> rows = Block<double>::Zero(kBlockRows, m + 1);
+    add_scaled(roots.unaryExpr([](double root) { return root > 0 ? 1 / root : 0; }), found.scores,
+               rows);
+    rows.col(m) = roots;
+    add_upper_products(rows, totals.data() + square);
+  };
+  const Index middle = contrast.data().blocks();
+  const Eigen::VectorXd totals = contrast.sum(
+      x, of_data ? 0 : middle, of_data ? middle : contrast.batch.blocks(), 2 * square, add_block);
+  const auto symmetric = [&](Index first) {
+    Eigen::MatrixXd all = Eigen::Map<const Eigen::MatrixXd>(&totals[first], m + 1, m + 1);
+    for (Index j = 0; j < m; ++j) all.col(j).tail(m - j) = all.row(j).tail(m - j);
+    return all;
+  };
+  const Eigen::MatrixXd curvature = symmetric(0);
+  const Eigen::MatrixXd products = symmetric(square);
+  ScoreSums sums{curvature.topLeftCorner(m, m), curvature.col(m).head(m),
+                 products.topLeftCorner(m, m), products.col(m).head(m)};
+  const double weight = (of_data ? contrast.data() : contrast.noise()).total_weight;
+  for (Index j = 0; j < m; ++j) sums.scatter.col(j) -= sums.score[j] / weight * sums.score;
+  return sums;
+}
+
+/// Combinations of coordinates, one in each column: those along which a semi-definite H is the
+/// identity, and those along which it is lost in rounding.
+struct HessianBasis {
+  Eigen::MatrixXd unit;
+  std::vector<Eigen::VectorXd> null;
+
+  /// By Gram–Schmidt in the inner product H. A curvature up to `floor` counts as none.
+  UNNORM_LAZY HessianBasis(const Eigen::MatrixXd& H, double floor) : unit(H.rows(), H.rows()) {
+    Eigen::MatrixXd images(H.rows(), H.rows());  // H · unit
+    Index rank = 0;
+    for (Index j = 0; j < H.rows(); ++j) {
+      unit.col(rank).setZero();
+      unit(j, rank) = 1;
+      images.col(rank) = H.col(j);
+      for (Index k = 0; k < rank; ++k) {
+        const double share = images.col(k).dot(unit.col(rank));
+        unit.col(rank) -= share * unit.col(k);
+        images.col(rank) -= share * images.col(k);
+      }
+      const double curvature = images.col(rank).dot(unit.col(rank));
+      if (!(curvature > floor + 1e-11 * H(j, j))) {
+        null.emplace_back(unit.col(rank));
+        continue;
+      }
+      unit.col(rank) /= std::sqrt(curvature);
+      images.col(rank++) /= std::sqrt(curvature);
+    }
+    unit.conservativeResize(Eigen::NoChange, rank);
+  }
+};
+
+/// The inverse of the Hessian along directions in which its expected value is the identity. The two
+/// differ if the model is both wrong and not linear, which differences of the gradient show. At a
+/// kink, as of |x − μ|, they depend on their step and show nothing, and the identity is kept.
+template <Real Scalar>
+Eigen::MatrixXd inverse_hessian(const Contrast<Scalar>& contrast, const Limits& limits,
+                                const Eigen::VectorXd& parameters,
+                                const Eigen::MatrixXd& directions) {
+  const Index rank = directions.cols();
+  Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(rank, rank);
+  if (contrast.model.is_linear()) return inverse;
+  const double standard_error = 1 / std::sqrt(contrast.rows());
+  // A step must dwarf the rounding of θ. If that makes it long, it is taken both ways.
+  const double least = 30 * rounding_blur(contrast, parameters, limits.free_at(parameters));
+  if (!(least < 0.3)) return inverse;
+  const bool central = least > 0.1 * standard_error;
+  const Eigen::VectorXd gradient = contrast.evaluate(parameters).gradient;
+  const auto one_way = [&](Index k, double step) {
+    Eigen::VectorXd moved = parameters;
+    for (Index j = 0; j < moved.size(); ++j) moved[j] += step * directions(j, k);
+    const Eigen::VectorXd there = contrast.evaluate(moved).gradient;
+    Eigen::VectorXd result = Eigen::VectorXd::Zero(rank);
+    for (Index j = 0; j < moved.size(); ++j) {
+      const double slope = (there[j] - gradient[j]) / step + limits.l2[j] * directions(j, k);
+      for (Index i = 0; i < rank; ++i) result[i] += directions(j, i) * slope;
+    }
+    return result;
+  };
+  const auto column = [&](Index k, double step) {
+    Eigen::VectorXd result = one_way(k, step);
+    if (!central) return result;
+    const Eigen::VectorXd back = one_way(k, -step);
+    for (Index i = 0; i < rank; ++i) result[i] = (result[i] + back[i]) / 2;
+    return result;
+  };
+  Eigen::MatrixXd hessian(rank, rank);
+  for (Index k = 0; k < rank; ++k) {
+    const Eigen::VectorXd fine = column(k, std::max(0.02 * standard_error, least));
+    const Eigen::VectorXd coarse = column(k, std::max(0.2 * standard_error, 2 * least));
+    if (!(Eigen::VectorXd(fine - coarse).norm() < 0.1)) return inverse;
+    std::copy_n(fine.data(), rank, &hessian(0, k));
+  }
+  const Cholesky cholesky(hessian);
+  for (Index k = 0; k < rank && cholesky.succeeded(); ++k) cholesky.solve(&inverse(0, k));
+  return inverse;
+}
+
+}  // namespace unnorm::detail

@@ -1,0 +1,166 @@
+// Leaves a local optimum by following its residuals. A small peak or a weak wave is lost among the
+// few points of a start search, so the search is repeated on a sample in which it is made large.
+#pragma once
+
+#include "unnorm/engine/descent.hpp"
+#include "unnorm/engine/start/residuals.hpp"
+#include "unnorm/engine/start/start.hpp"
+
+namespace unnorm::detail {
+
+/// What may be left of the summed loss when optima are compared: far less than a peak is worth.
+inline constexpr double kRoughTolerance = 0.03;
+
+/// About `count` points of one side, stratified by the residual's variable and dense in its window.
+/// Weights make the first set stand for the whole side. The second has none, and the emphasis in
+/// its log_noise, so it looks like data in which the residual is large.
+template <Real Scalar>
+std::array<SharedPoints<Scalar>, 2> focused(const PointSet<Scalar>& set, const Residual& residual,
+                                            Index count) {
+  std::vector<std::pair<double, Index>> order(set.stored());
+  for (Index i = 0; i < set.stored(); ++i) order[i] = {set(i, residual.variable), i};
+  std::sort(order.begin(), order.end());
+  Eigen::VectorXd odds(set.stored());
+  for (Index k = 0; const auto& [x, i] : order) odds[k++] = residual.odds(x) * set.weight(i);
+  Random random(0, "focus");
+  std::vector<Index> chosen = resample(odds, odds.size(), count, random);
+  for (Index& k : chosen) k = order[k].second;
+  const auto faithful = std::make_shared<PointSet<Scalar>>(gather_points(set, chosen));
+  PointSet<Scalar> amplified = *faithful;
+  Eigen::VectorXd weights(amplified.count);
+  for (Index i = 0; i < amplified.count; ++i) {
+    const double x = amplified(i, residual.variable);
+    weights[i] = 1 / residual.odds(x);
+    amplified.log_noise[i / kBlockRows][i % kBlockRows] +=
+        static_cast<Scalar>(residual.emphasis(x));
+  }
+  set_weights(*faithful, weights, set.total_weight);
+  return {faithful, thinned(amplified, count / 4)};
+}
+
+/// The limits with c free, and with the parameters frozen whose gradient does not change when the
+/// values of this variable are shuffled among the rows. One without any gradient may still act.
+template <Real Scalar>
+Limits acting_on(const Contrast<Scalar>& contrast, const Eigen::VectorXd& x, Index variable,
+                 const Limits& limits) {
+  const Index count = contrast.size() - 1;
+  const Vector<Scalar> theta = x.head(count).cast<Scalar>();
+  Block<Scalar> points = thinned(contrast.data(), kBlockRows)->points[0];
+  Column<Scalar> weights;
+  Random(0, "dependence").fill_normal(weights);
+  Vector<Scalar> gradients[2];
+  for (Vector<Scalar>& gradient : gradients) {
+    typename AnyModel<Scalar>::Workspace workspace;
+    Column<Scalar> unused;
+    contrast.model.log_density(theta, points, unused, workspace);
+    contrast.model.add_gradient(theta, points, weights, gradient.setZero(count), workspace);
+    std::reverse(&points(0, variable), &points(0, variable) + kBlockRows);
+  }
+  std::vector<Index> acting;
+  for (Index i = 0; i < count; ++i) {
+    if (gradients[0][i] != gradients[1][i] || gradients[0][i] == 0) acting.push_back(i);
+  }
+  return limits.with_free_constant().only(acting, x);
+}
+
+/// Groups of up to three free parameters that may describe one peak or wave: neighbours, or a third
+/// of the list apart, as when all heights come first.
+inline std::vector<std::vector<Index>> triples(const Limits& limits, std::uint64_t seed) {
+  constexpr Index kMost = 32;  // of each kind, which bounds the time
+  std::vector<Index> free;
+  for (Index i = 0; i + 1 < limits.lower.size(); ++i) {
+    if (!limits.is_frozen(i)) free.push_back(i);
+  }
+  if (free.size() < 3) return {free};
+  std::vector<std::vector<Index>> groups;
+  for (const Index step : {Index{1}, std::max<Index>(2, std::ssize(free) / 3)}) {
+    const Index choices = std::max<Index>(0, std::ssize(free) - 2 * step);
+    for (const Index k : Random(seed, "triples").subsample(choices, kMost)) {
+      groups.push_back({free[k], free[k + step], free[k + 2 * step]});
+    }
+  }
+  return groups;
+}
+
+/// The best of several attempts to explain the residual, or an empty vector if x is as good.
+template <Real Scalar>
+Eigen::VectorXd explain(const Contrast<Scalar>& whole, const Limits& all_limits,
+                        const Eigen::VectorXd& x, const Residual& residual, std::uint64_t seed) {
+  const auto data = focused(whole.data(), residual, 4096);
+  const auto noise = focused(whole.noise(), residual, 8192);
+  const Contrast<Scalar> faithful{whole.model, whole.loss, {data[0], noise[0]}};
+  const Contrast<Scalar> amplified = faithful.on({data[1], noise[1]});
+  const Index count = x.size() - 1;
+  const Limits limits = acting_on(whole, x, residual.variable, all_limits);
+  const std::vector<double> keys = residual.places();
+  PlausibleValues<Scalar> values;
+  if (residual.frequency == 0) {
+    values.add_column(ColumnProfile({residual.lower, keys[0], residual.upper}),
+                      0.4 * (residual.upper - residual.lower));
+  }
+  values.add_column(column_profile(*thinned(*data[0], kBlockRows), residual.variable));
+
+  const auto descend = [&](const Contrast<Scalar>& contrast, const Limits& own,
+                           const Eigen::VectorXd& theta) {
+    const auto starts = usable_starts(contrast, own, {theta.head(count)});
+    return starts.empty() ? Minimum{x, {.loss = kInfinity<>}}
+                          : Descent(contrast, own, {40, kRoughTolerance, seed}).from(starts[0]);
+  };
+  const double unexplained = descend(amplified, limits.only({}, x), x).summary.loss;
+  Eigen::VectorXd best;
+  // A guess from few points can still be a few nats above an optimum that beats x.
+  double least = whole.value(x) + all_limits.penalty(x) + 4 / data[0]->total_weight;
+  const auto search = [&](const Limits& searched, const Limits& own, Index wanted) {
+    for (const auto& theta : StartSearch<Scalar>(amplified, searched, values).run(wanted, seed)) {
+      const Minimum guess = descend(amplified, own, theta);
+      if (!(guess.summary.loss < unexplained - 0.02))
+        continue;  // the emphasis is worth 0.1 or more
+      const Eigen::VectorXd found = all_limits.clamp(descend(faithful, own, guess.x).x);
+      const double loss = whole.value(found) + all_limits.penalty(found);
+      if (loss < least) std::tie(best, least) = std::pair(found, loss);
+    }
+  };
+  search(limits, limits, 6);
+  // That search can lose the peaks that are in their places, and does not know which parameter is
+  // the place or the frequency. So each is tried as that, beside two others for height and width.
+  for (const std::vector<Index>& group : triples(limits, seed)) {
+    const Limits own = limits.only(group, x);
+    for (const Index i : group) {
+      for (const double key : keys) {
+        Limits pinned = own;
+        pinned.lower[i] = pinned.upper[i] = std::clamp(key, own.lower[i], own.upper[i]);
+        search(pinned, own, 1);
+      }
+    }
+  }
+  return best;
+}
+
+/// A rough optimum from these starts, or a better one that its residuals lead to.
+template <Real Scalar>
+Minimum follow_residuals(const Contrast<Scalar>& contrast, const Limits& limits,
+                         DescentOptions options, const std::vector<Eigen::VectorXd>& starts) {
+  constexpr double kLeastEvidence = 2;  // a right fit is searched in vain about one time in five
+  options.max_iterations = std::min(options.max_iterations, 30);
+  options.tolerance = kRoughTolerance;
+  const Descent solver(contrast, limits, options);
+  Minimum fit = solver.best_of(starts);
+  const auto improves = [&](const Residual& residual, Index round) {
+    if (residual.evidence < kLeastEvidence || fit.summary.status == Status::cancelled) return false;
+    const Eigen::VectorXd guess = explain(contrast, limits, fit.x, residual, options.seed + round);
+    if (guess.size() == 0 || !contrast.evaluate(guess).is_usable()) return false;
+    Minimum found = solver.from(guess);
+    if (found.summary.status == Status::cancelled) fit.summary.status = Status::cancelled;
+    if (!solver.is_better(found, fit, 1)) return false;
+    fit = std::move(found);
+    return true;
+  };
+  // Each round can put one more peak or wave in its place, and those take two parameters or more.
+  for (Index round = 0; round <= contrast.size() / 2; ++round) {
+    const auto [first, second] = largest_residuals(contrast, fit.x);
+    if (!improves(first, round) && !improves(second, round)) break;
+  }
+  return fit;
+}
+
+}  // namespace unnorm::detail

@@ -1,0 +1,135 @@
+// Each of these functions draws a batch for the fit again, and sums over it.
+#pragma once
+
+#include <ostream>
+#include <vector>
+
+#include "unnorm/default_noise/noise_like.hpp"
+#include "unnorm/engine/default_support.hpp"
+#include "unnorm/engine/descent.hpp"
+#include "unnorm/engine/sandwich.hpp"
+#include "unnorm/nce/infer.hpp"
+#include "unnorm/nce/normalizer.hpp"
+#include "unnorm/nce/objective_impl.hpp"
+
+namespace unnorm {
+
+UNNORM_INLINE std::ostream& operator<<(std::ostream& stream, const NormalizerCheck& check) {
+  return stream << "ln Z           " << check.log_partition << " ± " << check.standard_error << '\n'
+                << "difference     " << check.difference << '\n'
+                << "effective size " << check.effective_size << '\n';
+}
+
+namespace detail {
+
+/// A support without its bounds: all the reals, or all the integers, in each variable. Beyond a few
+/// discrete variables those keep their values, or most of the noise would fall outside them.
+inline Support without_bounds(const Support& support) {
+  constexpr Index kMostDiscrete = 4;
+  std::vector<Domain> domains = domains_of(support);
+  if (domains.empty()) return support;
+  Index discrete = 0;
+  for (const Domain& domain : domains) discrete += domain.discrete ? 1 : 0;
+  for (Domain& domain : domains) {
+    const Domain range{std::ceil(domain.lower), std::floor(domain.upper), true};
+    const bool is_range = range.size() == domain.size() && range.includes(domain);
+    if (!domain.discrete || (is_range && discrete <= kMostDiscrete)) {
+      domain = Domain{.discrete = domain.discrete};
+    }
+  }
+  return ProductSet(std::move(domains));
+}
+
+/// The contrast of a guarded model with this noise. If that is null, the default noise of these
+/// rows alone stands in. It is the same for all models, whatever bounds they declare, so their
+/// losses can be compared.
+template <Real Scalar>
+Contrast<Scalar> contrast_again(const Check& check, const AnyModel<Scalar>& model,
+                                const DataView& X, const NoiseSource<Scalar>* noise,
+                                const NceOptions& options, Index stored_numbers) {
+  if (noise != nullptr) return against_noise(check, model, X, *noise, options, stored_numbers);
+  check.data_to_fit("X", X, model.dimension(), options.threads);
+  check.weights("options.weights", options.weights, X.rows());
+  const Support support = default_support(model, X, options.weights);
+  check_inside(check, X, options.weights, support);
+  const Eigen::MatrixXd rows = pilot_rows(X, options.weights, options.seed);
+  check_has_volume(check, rows, X.epsilon(), support);
+  const AnyNoise<Scalar> own = noise_like(rows, without_bounds(support), options.threads);
+  return against_noise<Scalar>(check, guarded(model, support), X, own, options, stored_numbers);
+}
+
+/// The seed of noise that is independent of a fit's own.
+inline std::uint64_t fresh_seed(const NceOptions& options) {
+  return Random(options.seed, "fresh noise").bits();
+}
+
+/// The noise of a fit, if more of it can be drawn.
+template <Real Scalar>
+const NoiseSource<Scalar>* distribution_of(const FitView<Scalar>& fit) {
+  return fit.noise && std::holds_alternative<AnyNoise<Scalar>>(*fit.noise) ? &*fit.noise : nullptr;
+}
+
+template <Real Scalar>
+Inference infer(const FitView<Scalar>& fit, const DataView& X, const InferenceOptions& options) {
+  const Check check("infer");
+  const SerialEigen serial;
+  const AnyModel<Scalar> model = fit.fitted_model(check);
+  check.between("the number of parameters", model.parameter_count(), 0, kMostInferred);
+  const Eigen::VectorXd estimates = with_constant(fit.parameters, -fit.log_partition);
+  const Contrast<Scalar> contrast = contrast_again(
+      check, model, X, fit.noise ? &*fit.noise : nullptr, fit.options, kStoredAutomaticNoise);
+  double loss = contrast.value(estimates);
+  if (!is_finite(loss)) {
+    check.refuse(
+        "the fit has no density at some row of X, which must be the data that it was fitted to");
+  }
+  const Limits limits(check, fit.options, model.parameter_count(), estimates);
+  // The fit may have corrected c, and the sandwich needs the value at which the loss is least.
+  const Limits only_constant = limits.only({}, estimates);
+  const Eigen::VectorXd optimum = fit.summary.default_noise
+                                      ? Descent(contrast, only_constant, {}).from(estimates).x
+                                      : estimates;
+  // Default noise adapts to each model, and losses against different noise do not compare.
+  if (fit.summary.default_noise) {
+    const NceOptions alike{
+        .seed = fit.options.seed, .threads = fit.options.threads, .weights = fit.options.weights};
+    loss = contrast_again<Scalar>(check, model, X, nullptr, alike, 0).value(estimates);
+  }
+  Inference result = sandwich(check, contrast, limits, optimum,
+                              {options, fit.options.weights, fit.summary.unbounded,
+                               fit.noise.has_value(), fit.options.tolerance, loss});
+  result.estimates = estimates;
+  result.effective_noise_size =
+      importance(contrast, estimates).effective_share * contrast.noise().total_weight;
+  return result;
+}
+
+template <Real Scalar>
+double held_out_loss(const FitView<Scalar>& fit, const DataView& X,
+                     const NoiseSource<Scalar>* noise, NceOptions options) {
+  const Check check("held_out_loss");
+  const SerialEigen serial;
+  if (noise == nullptr && !fit.summary.default_noise) noise = distribution_of(fit);
+  options.seed = fresh_seed(options);
+  return contrast_again(check, fit.fitted_model(check), X, noise, options, 0)
+      .value(with_constant(fit.parameters, -fit.log_partition));
+}
+
+template <Real Scalar>
+NormalizerCheck check_normalizer(const FitView<Scalar>& fit, const DataView& X, Index count) {
+  const Check check("check_normalizer");
+  check.not_empty("X", X);
+  check.that(count >= 2, "count", count, "at least 2");
+  const SerialEigen serial;
+  NceOptions options = fit.options;
+  options.seed = fresh_seed(options);
+  options.noise_ratio = static_cast<double>(count) / sample_count(options.weights, X.rows());
+  const LogIntegral gap =
+      log_integral(contrast_again(check, fit.fitted_model(check), X, distribution_of(fit), options,
+                                  kStoredAutomaticNoise),
+                   with_constant(fit.parameters, -fit.log_partition));
+  return {fit.log_partition + gap.value, gap.error, gap.value, gap.effective_size};
+}
+
+}  // namespace detail
+}  // namespace unnorm

@@ -1,0 +1,88 @@
+// The sampler of a neural density: it whitens the rows, and draws from a Gaussian mixture that is
+// fitted to the model whenever training pauses, which keeps the negatives hard.
+#pragma once
+
+#include <string>
+
+#include "unnorm/core/map_blocks.hpp"
+#include "unnorm/engine/importance.hpp"
+#include "unnorm/engine/sampler.hpp"
+#include "unnorm/engine/training_options.hpp"
+#include "unnorm/neural/fit.hpp"
+#include "unnorm/neural/mixtures.hpp"
+
+namespace unnorm::detail {
+
+/// forward · (x − mean) for each row, computed in double.
+template <Real Scalar>
+Matrix<Scalar> whitened(const DataView& X, const Eigen::VectorXd& mean,
+                        const Eigen::MatrixXd& forward, int threads) {
+  constexpr double kFarthest = 1e9;  // whose square a float can still hold
+  return map_blocks<Matrix<Scalar>, double>(X, forward.rows(), threads, [&](Block<double>& rows) {
+    Block<double> white;
+    rows.rowwise() -= mean.transpose();
+    multiply(rows, forward, white);
+    for (double& z : white.reshaped())
+      z = is_nan(z) ? kFarthest : std::clamp(z, -kFarthest, kFarthest);
+    return white;
+  });
+}
+
+template <Real Scalar>
+class WhitenedSampler final : public Sampler<Scalar> {
+ public:
+  /// It reads the whitening of a fit, which must outlive it, and keeps that fit's noise up to date.
+  /// A refitted noise has up to so many components.
+  WhitenedSampler(const Check& check, NeuralDensity<Scalar>& fit, const TrainingOptions& options,
+                  Index components)
+      : check_(check), fit_(fit), options_(options), components_(components) {}
+
+  std::string name() const override { return fit_.noise.name(); }
+
+  /// The full batch serves to estimate ln Z, to about 0.003 with good noise.
+  Batch<Scalar> draw(const DataView& rows, const Eigen::VectorXd&, std::uint64_t seed,
+                     Stage stage) override {
+    const Index count = stage == Stage::full    ? 1 << 18
+                        : stage == Stage::pilot ? 1 << 15
+                        : stage == Stage::held_out
+                            ? 1 << 14
+                            : noise_count(check_, options_.noise_ratio,
+                                          static_cast<double>(rows.rows()), rows.cols());
+    const Matrix<Scalar> Z = whitened<Scalar>(rows, fit_.mean, fit_.whitening, 1);
+    return {shared(copy_points(Z, fit_.noise, options_.threads)),
+            shared(draw_points(fit_.noise, count, seed, "noise", options_.threads))};
+  }
+
+  bool adapts() const override { return true; }
+
+  /// Fits the mixture to the noise points, under the weights that make them a sample of the model.
+  Adaptation adapt(const Contrast<Scalar>& pilot, const Minimum& fit, const Limits&) override {
+    const Importance found = importance(pilot, fit.x);
+    const Index d = fit_.mean.size();
+    Eigen::MatrixXd points(pilot.noise().count, d);
+    Eigen::VectorXd weights(points.rows());
+    for_each_log_weight(pilot, fit.x, [&](Index b, const Column<double>& log_weights) {
+      store_block(pilot.noise().points[b], b, points);
+      store_block((log_weights - found.log_mean).exp(), b, weights);
+    });
+    // Each number of the mixture gets ten effective points.
+    const auto effective = static_cast<Index>(found.effective_share * pilot.noise().total_weight);
+    const Index count = std::clamp<Index>(effective / (5 * (d + 1) * (d + 2)), 1, components_);
+    fit_.noise = as_noise<Scalar>(fit_gaussian_mixture(points, count,
+                                                       {.seed = options_.seed,
+                                                        .threads = options_.threads,
+                                                        .max_iterations = 30,
+                                                        .tolerance = 1e-4,
+                                                        .starts = 1,
+                                                        .weights = weights}));
+    return Adaptation::refined;
+  }
+
+ private:
+  Check check_;
+  NeuralDensity<Scalar>& fit_;
+  const TrainingOptions& options_;
+  Index components_;
+};
+
+}  // namespace unnorm::detail
