@@ -72,7 +72,7 @@ class DefaultFitter {
       }
     }
     if (too_wide(found)) return {};
-    return Bridge{.term = bridge,
+    return Bridge{.term = std::make_shared<BridgeTerm>(BridgeTerm{bridge}),
                   .overlap = found.overlap,
                   .has_network = bridge.has_network(),
                   .status = progress_.cancelled() ? Status::cancelled : bridge.status()};
@@ -124,8 +124,13 @@ UNNORM_LAZY DensityRatioFit fit_default_bridges(const Check& check, TwoSamples s
   const auto plan = [&](Index bridges) { return path.plan(bridges); };
   DensityRatioFit fit = telescope(check, samples, std::ref(fitter), plan, options);
   fit.dimension = dimension;
-  fit.frame = std::move(frame);
+  fit.frame = std::make_shared<CommonFrame>(std::move(frame));
   return fit;
 }
+
+#ifdef UNNORM_COMPILED
+extern template DensityRatioFit fit_default_bridges(const Check&, TwoSamples, bool,
+                                                    const DensityRatioOptions&);
+#endif
 
 }  // namespace unnorm::detail

@@ -61,7 +61,7 @@ class DensityTerm {
         {{zero, 0}, {one, 3}, {free.x, 7}}};
     double least = kInfinity<>;
     for (const auto& [line, price] : lines_and_prices) {
-      const double loss = objective.evaluate(line).loss * rows + price;
+      const double loss = contrast.value(line) * rows + price;
       if (!(loss < least)) continue;
       least = loss;
       line_ = line;

@@ -4,6 +4,7 @@
 // squares. Noise leaves a residual however close those rows are, and a smooth function does not.
 #pragma once
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <optional>

@@ -131,8 +131,8 @@ class CommonFrame {
     for (const Index j : columns_) {
       if (marked[j] == 0 || std::binary_search(spanned.begin(), spanned.end(), j)) continue;
       if (short_of_rows && deviations[j] > 0) continue;
-      check.fail("column ", j, " is constant or determined by other columns in ", name,
-                 " but not in ", other,
+      check.fail(Cause::degenerate_data, "column ", j,
+                 " is constant or determined by other columns in ", name, " but not in ", other,
                  ", so the log-ratio is infinite; drop that column, or add noise to it");
     }
   }

@@ -2,6 +2,7 @@
 // ratio would carry the sampling error of every entry of two covariances (Friedman, 1989).
 #pragma once
 
+#include <Eigen/Cholesky>
 #include <array>
 #include <cmath>
 #include <vector>

@@ -30,7 +30,7 @@ class ModelFitter {
     const Minimum minimum = model_.is_network() ? train(p, q) : solve(p, q, may_refuse);
     const Index count = model_.parameter_count();
     const ModelTerm<Scalar> term{model_, minimum.x.head(count).cast<Scalar>(), minimum.x[count]};
-    Bridge bridge{.term = term,
+    Bridge bridge{.term = std::make_shared<BridgeTerm>(BridgeTerm{term}),
                   .overlap = Separability(std::cref(term), p, q, options_.threads).overlap,
                   .parameters = minimum.x,
                   .status = monitor_.cancelled() ? Status::cancelled : minimum.summary.status};
@@ -101,8 +101,8 @@ class ModelFitter {
 
 /// Telescopes with the caller's model.
 template <Real Scalar>
-DensityRatioFit fit_model_ratio(const Check& check, const AnyModel<Scalar>& model,
-                                TwoSamples samples, const DensityRatioOptions& options) {
+DensityRatioFit fit_model_bridges(const Check& check, const AnyModel<Scalar>& model,
+                                  TwoSamples samples, const DensityRatioOptions& options) {
   const SerialEigen serial;
   ModelFitter<Scalar> fitter(check, model, samples, options);
   const auto plan = [&](Index bridges) {

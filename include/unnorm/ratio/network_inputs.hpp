@@ -1,6 +1,7 @@
 // What the network of a bridge is shown.
 #pragma once
 
+#include <Eigen/Cholesky>
 #include <cmath>
 #include <vector>
 

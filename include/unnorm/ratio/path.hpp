@@ -25,7 +25,8 @@ class Path {
     const double repeats = samples.q_repeats / samples.p_repeats;
     ends_ = GaussianPair({samples.p, samples.q}, floor, repeats, threads).fit();
     if (!is_finite(distance({1, 0}, {0, 1}))) {
-      check.fail("the covariance of a sample is singular; use more rows or fewer columns");
+      check.fail(Cause::degenerate_data,
+                 "the covariance of a sample is singular; use more rows or fewer columns");
     }
   }
 

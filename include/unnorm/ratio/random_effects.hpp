@@ -1,6 +1,7 @@
 // Logistic regression between two samples, with Gaussian random coefficients for each code.
 #pragma once
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <utility>

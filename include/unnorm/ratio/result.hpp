@@ -1,46 +1,27 @@
 // The result of estimating a density ratio.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <ostream>
-#include <variant>
 #include <vector>
 
-#include "unnorm/ratio/code_term.hpp"
-#include "unnorm/ratio/default_bridge.hpp"
-#include "unnorm/ratio/frame.hpp"
+#include "unnorm/core/data_view.hpp"
+#include "unnorm/core/errors.hpp"
+#include "unnorm/core/progress.hpp"
 
 namespace unnorm {
 namespace detail {
 
-/// ln φ(x; θ) + c of a caller's model.
-template <Real Scalar>
-struct ModelTerm {
-  AnyModel<Scalar> model;
-  Vector<Scalar> theta;
-  double c;
-
-  void operator()(const Block<double>& x, Column<double>& out) const {
-    typename AnyModel<Scalar>::Workspace workspace;
-    Column<Scalar> values;
-    model.log_density(theta, x.cast<Scalar>(), values, workspace);
-    out = values.template cast<double>() + c;
-  }
-};
-
-/// The log-ratio of two samples that have no coordinate to differ in.
-struct ZeroTerm {
-  void operator()(const Block<double>& /*x*/, Column<double>& out) const { out.setZero(); }
-};
+struct BridgeTerm;
+class CodeTerms;
+class CommonFrame;
 
 }  // namespace detail
 
 /// One term of the log-ratio: that between two neighbouring waymarks.
 struct Bridge {
-  /// The fitted term, which DensityRatioFit::log_ratio evaluates.
-  std::variant<detail::ZeroTerm, detail::DefaultBridge, detail::ModelTerm<float>,
-               detail::ModelTerm<double>>
-      term{};
+  /// The fitted term, which DensityRatioFit::log_ratio evaluates. None stands for 0.
+  std::shared_ptr<const detail::BridgeTerm> term{};
   /// How alike the two waymarks are: 1 if they cannot be told apart, and 0 if they never meet.
   double overlap = 0;
   /// For a model of the caller's, θ followed by c. The term is ln φ(x; θ) + c.
@@ -78,35 +59,12 @@ struct DensityRatioFit {
   DensityRatioSummary summary{};  ///< How the fit went.
   int threads = 0;                ///< Those that `log_ratio` uses.
   /// For the default model, the coordinates that its bridges read.
-  std::optional<detail::CommonFrame> frame{};
+  std::shared_ptr<const detail::CommonFrame> frame{};
   /// For the default model, the corrections for columns of codes.
-  detail::CodeTerms code_terms{};
+  std::shared_ptr<const detail::CodeTerms> code_terms{};
 
   /// ln p(x)/q(x) for each row of X.
-  UNNORM_LAZY Eigen::VectorXd log_ratio(const DataView& X) const {
-    const detail::Check check("DensityRatioFit::log_ratio");
-    check.data_with_columns("X", X, dimension, threads);
-    Eigen::VectorXd result(X.rows());
-    detail::PerThread<Block<double>> blocks(threads);
-    detail::parallel_for(X.blocks(), threads, [&](Index b, int thread) {
-      Block<double>& x = blocks.get(thread);
-      X.load(b, x);
-      Column<double> sum = Column<double>::Zero();
-      Column<double> term;
-      const Block<double> z = frame ? (*frame)(x) : x;
-      for (const Bridge& bridge : bridges) {
-        std::visit([&](const auto& fitted) { fitted(z, term); }, bridge.term);
-        sum += term;
-      }
-      for (Index i = 0; i < detail::rows_in_block(X.rows(), b); ++i) {
-        sum[i] = code_terms(x, i, sum[i]);
-        if (!detail::is_nan(sum[i])) continue;
-        check.refuse("the model is undefined at row ", b * kBlockRows + i, " of X");
-      }
-      detail::store_block(sum, b, result);
-    });
-    return result;
-  }
+  UNNORM_LAZY Eigen::VectorXd log_ratio(const DataView& X) const;
 };
 
 }  // namespace unnorm

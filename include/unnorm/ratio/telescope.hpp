@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/ratio/result.hpp"
+#include "unnorm/ratio/result_impl.hpp"
 #include "unnorm/ratio/two_samples.hpp"
 
 namespace unnorm::detail {
@@ -48,6 +48,7 @@ UNNORM_LAZY DensityRatioFit telescope(const Check& check, const TwoSamples& samp
     std::optional<Bridge> bridge = fit_bridge(from, to, may_refuse);
     if (!bridge || bridge->overlap * static_cast<double>(samples.fewer_rows()) >= 1) return bridge;
     check.fail(
+        Cause::no_overlap,
         "no overlap: a bridge tells all points of its two samples apart, so the size of the ",
         "ratio is unknown; ",
         options.bridges > 0 ? "leave options.bridges at 0"
