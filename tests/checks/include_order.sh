@@ -21,15 +21,26 @@ fail() {
   exit 1
 }
 
+# What these files, or those in these folders, include: folders, and topics' headers such as nce.hpp.
+included_by() {
+  grep -rhE '^#include ["<]unnorm/' "$@" | sed -E 's|.*unnorm/([^/">]*).*|\1|' | sort -u
+}
+
+# The folders that a folder includes, directly or through topics' headers.
+folders_used_by() {
+  for name in $(included_by "$1"); do
+    if [ -f "$name" ]; then folders_used_by "$name"; else echo "$name"; fi
+  done
+}
+
 below=' '
 for folder in $layers; do
   below="$below$folder "
   [ -d "$folder" ] || continue
-  # A topic's header, such as unnorm/nce.hpp, lies above all folders.
-  for used in $(grep -rhE '^#include ["<]unnorm/' "$folder" | sed -E 's|.*unnorm/([^/">]*).*|\1|' | sort -u); do
+  for used in $(folders_used_by "$folder"); do
     case $below in
       *" $used "*) ;;
-      *) fail "$folder/ may not include $used, which lies above it: $(grep -rl "unnorm/$used" "$folder")" ;;
+      *) fail "$folder/ may not include $used/, which lies above it." ;;
     esac
   done
 done
