@@ -2,6 +2,7 @@
 #include "support/reference_data.hpp"
 #include "support/sources.hpp"
 #include "unnorm/ica.hpp"
+#include "unnorm/linalg/moments.hpp"
 
 namespace unnorm::test::ica_accuracy {
 

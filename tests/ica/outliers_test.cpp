@@ -1,3 +1,4 @@
+#include <Eigen/LU>
 #include <algorithm>
 #include <functional>
 #include <set>
@@ -5,6 +6,7 @@
 #include "support/catch.hpp"
 #include "support/sources.hpp"
 #include "unnorm/ica.hpp"
+#include "unnorm/ica/dropouts.hpp"
 
 namespace unnorm::test::ica_outliers {
 

@@ -6,6 +6,7 @@
 #include "support/reference_data.hpp"
 #include "support/sources.hpp"
 #include "unnorm/ica.hpp"
+#include "unnorm/ica/whiten.hpp"
 
 namespace unnorm::test::ica_rank {
 

@@ -1,6 +1,7 @@
 // The volume factor of an unmixing matrix.
 #pragma once
 
+#include <Eigen/LU>
 #include <cmath>
 
 #include "unnorm/core/types.hpp"

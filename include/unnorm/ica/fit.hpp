@@ -1,11 +1,11 @@
-// Independent component analysis.
+// Independent component analysis. fit_impl.hpp explains the method.
 #pragma once
 
-#include <utility>
 #include <vector>
 
-#include "unnorm/ica/separate.hpp"
-#include "unnorm/linalg/projection.hpp"
+#include "unnorm/core/data_view.hpp"
+#include "unnorm/ica/options.hpp"
+#include "unnorm/ica/source_density.hpp"
 
 namespace unnorm {
 
@@ -23,60 +23,37 @@ struct IcaFit {
   int threads = 0;                         ///< For the functions below.
 
   /// The sources of each row of X.
-  Matrix<Scalar> transform(const DataView& X) const {
-    const detail::Check check("IcaFit::transform");
-    return map(check, "X", X, mean, unmixing, Vector<Scalar>::Zero(unmixing.rows()));
-  }
-
+  Matrix<Scalar> transform(const DataView& X) const;
   /// The points that these sources mix to.
-  Matrix<Scalar> inverse_transform(const DataView& S) const {
-    const detail::Check check("IcaFit::inverse_transform");
-    return map(check, "S", S, Vector<Scalar>::Zero(mixing.cols()), mixing, mean);
-  }
-
+  Matrix<Scalar> inverse_transform(const DataView& S) const;
   /// The normalised log-density of each row of X. With fewer sources than columns, it is the
   /// density of the row's projection, within the space that the sources span.
-  Vector<Scalar> log_density(const DataView& X) const {
-    const Matrix<Scalar> sources = transform(X);
-    const detail::ProductModel<Scalar> model(densities);
-    Vector<Scalar> result(X.rows());
-    detail::PerThread<Block<Scalar>> scratch(threads);
-    detail::parallel_for(X.blocks(), threads, [&](Index block, int thread) {
-      Column<Scalar> values;
-      DataView(sources).load(block, scratch.get(thread));
-      model.log_source_density(scratch.get(thread), values);
-      detail::store_block(values + static_cast<Scalar>(log_abs_det), block, result);
-    });
-    return result;
-  }
-
- private:
-  Matrix<Scalar> map(const detail::Check& check, std::string_view name, const DataView& input,
-                     const Vector<Scalar>& from, const Matrix<Scalar>& matrix,
-                     const Vector<Scalar>& to) const {
-    check.data_with_columns(name, input, matrix.cols(), threads);
-    Matrix<Scalar> result =
-        detail::projected<Scalar>(input, from.template cast<double>(),
-                                  Eigen::VectorXd::Ones(input.cols()), matrix, to, threads);
-    detail::check_in_range(check, name, result);
-    return result;
-  }
+  Vector<Scalar> log_density(const DataView& X) const;
 };
 
+namespace detail {
+UNNORM_LAZY IcaFit<double> fit_ica(const DataView& X, const IcaOptions& options);
+}  // namespace detail
+
 /// Finds independent sources that mix linearly to the columns of X, and the density of each.
-/// Throws std::invalid_argument if X is constant or has too few rows outside dropouts.
+/// Throws std::invalid_argument if X is constant or has too few rows, and FitError if dropouts
+/// leave too few.
 template <class Derived>
 IcaFit<typename Derived::Scalar> fit_ica(const Eigen::DenseBase<Derived>& X,
                                          const IcaOptions& options = {}) {
   using Scalar = typename Derived::Scalar;
-  detail::Separation found = detail::separate(X, options);
-  return {found.unmixing.cast<Scalar>(),
-          found.mixing.cast<Scalar>(),
-          found.mean.cast<Scalar>(),
-          std::move(found.densities),
-          found.log_abs_det,
-          std::move(found.summary),
-          options.threads};
+  const auto fit = detail::fit_ica(X, options);
+  return {fit.unmixing.template cast<Scalar>(),
+          fit.mixing.template cast<Scalar>(),
+          fit.mean.template cast<Scalar>(),
+          fit.densities,
+          fit.log_abs_det,
+          fit.summary,
+          fit.threads};
 }
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/ica/fit_impl.hpp"
+#endif

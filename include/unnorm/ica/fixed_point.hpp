@@ -5,8 +5,8 @@
 #pragma once
 
 #include <cmath>
-#include <functional>
 
+#include "unnorm/core/progress.hpp"
 #include "unnorm/ica/recording.hpp"
 
 namespace unnorm::detail {
@@ -105,12 +105,9 @@ UNNORM_LAZY Eigen::MatrixXd shape_means(const PointSet<float>& white,
          static_cast<double>(white.count);
 }
 
-/// Told the iteration and the nats per point; false stops. May be empty.
-using KeepGoing = std::function<bool(int, double)>;
-
 /// Turns `rotation` towards independent sources of white points, and returns each one's nats.
 UNNORM_LAZY Eigen::VectorXd fixed_point(const PointSet<float>& white, Eigen::MatrixXd& rotation,
-                                        int threads, const KeepGoing& keep_going) {
+                                        int threads, Monitor& monitor) {
   const Index size = rotation.rows();
   const auto count = static_cast<double>(white.count);
   ShapeContrast contrast(Eigen::VectorXd::Ones(size), Eigen::VectorXd::Zero(size), count);
@@ -125,7 +122,7 @@ UNNORM_LAZY Eigen::VectorXd fixed_point(const PointSet<float>& white, Eigen::Mat
     const double nats = contrast.nats.sum();
     idle =
         std::abs(nats - last_nats) < 0.1 * static_cast<double>(size) + 1e-4 * nats ? idle + 1 : 0;
-    if (idle == 2 || (keep_going && !keep_going(iteration, nats / count))) break;
+    if (idle == 2 || !monitor.report({"starting", iteration, -nats / count})) break;
     if (iteration > 2 && nats < last_nats) damping = std::min(damping + 0.5, 2.0);  // it overshot
     last_nats = nats;
     if (iteration == 0) continue;  // the first pass had to guess the nonlinearity

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "unnorm/engine/point_set.hpp"
-#include "unnorm/ica/source_density.hpp"
+#include "unnorm/ica/density_table.hpp"
 #include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {

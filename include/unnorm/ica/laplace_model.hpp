@@ -3,12 +3,14 @@
 
 #include <numbers>
 
-#include "unnorm/core/products.hpp"
-#include "unnorm/ica/determinant.hpp"
-#include "unnorm/ica/start.hpp"
+#include "unnorm/core/checks.hpp"
 #include "unnorm/model/model.hpp"
 
 namespace unnorm {
+namespace detail {
+UNNORM_LAZY Eigen::VectorXd laplace_start(const DataView& data, Index dimension);
+UNNORM_LAZY double laplace_log_partition(const Eigen::MatrixXd& unmixing);
+}  // namespace detail
 
 /// Independent Laplace sources of unit variance: ln φ = −√2 Σᵢ |bᵢ x|.
 /// The parameters are the d × d unmixing matrix B, row by row. The data must have mean zero.
@@ -35,15 +37,7 @@ class IcaModel {
 
   /// A cheap estimate of B, near enough to the best optimum that one start will do.
   Eigen::VectorXd start(const DataView& data) const {
-    const detail::Whitening white = detail::whitening(detail::moments(data, 1), 0);
-    detail::Check("IcaModel")
-        .that(white.rank == dimension_, "the rank of the data", white.rank, dimension_,
-              "; fit_ica takes data of any rank");
-    const detail::Recording recording{data, white, 1};
-    const detail::Frame frame = detail::starting_frame(recording, detail::first_rows(data.rows()),
-                                                       detail::Frame::identity(dimension_), 0, {});
-    const Eigen::MatrixXd rows = frame.unmixing * white.forward;
-    return rows.reshaped<Eigen::RowMajor>();
+    return detail::laplace_start(data, dimension_);
   }
 
   /// ln φ of each sample.
@@ -86,9 +80,7 @@ class IcaModel {
 
   /// The exact ln Z = (d/2) ln 2 − ln |det B|, to check an estimate against.
   double log_partition(const Eigen::VectorXd& parameters) const {
-    const detail::SerialEigen serial;
-    return 0.5 * static_cast<double>(dimension_) * std::numbers::ln2 -
-           detail::log_abs_det(unmixing(parameters));
+    return detail::laplace_log_partition(unmixing(parameters));
   }
 
  private:
@@ -96,3 +88,7 @@ class IcaModel {
 };
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/ica/laplace_model_impl.hpp"
+#endif

@@ -75,11 +75,11 @@ struct RobustStart {
 
 /// The start for these rows, which are white in the identity frame.
 UNNORM_LAZY RobustStart robust_start(const Recording& recording, const RowList& all_rows,
-                                     std::uint64_t seed, const ProgressCallback& progress) {
+                                     std::uint64_t seed, Monitor& monitor) {
   constexpr int kMaxSteps = 4;  // Later steps move only rows that either state explains.
   const Bulk bulk = find_bulk(recording, all_rows);
   const RowList rows = without(all_rows, bulk.fills);
-  Frame frame = starting_frame(recording, bulk.rows, bulk.white, seed, progress);
+  Frame frame = starting_frame(recording, bulk.rows, bulk.white, seed, monitor);
   const auto undithered = [&] {
     return Frame{frame.unmixing, frame.offset, frame.dither.leftCols(0)};
   };

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/ica/source_density.hpp"
+#include "unnorm/ica/density_table.hpp"
 #include "unnorm/optimize/preconditioner.hpp"
 
 namespace unnorm::detail {

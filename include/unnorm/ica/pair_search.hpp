@@ -2,6 +2,7 @@
 // several modes. This frees pairs at a false optimum, and those with no skewness or kurtosis.
 #pragma once
 
+#include <Eigen/Jacobi>
 #include <algorithm>
 #include <numbers>
 #include <tuple>
@@ -15,8 +16,8 @@ namespace unnorm::detail {
 /// a Gaussian's at the frequencies 1 to 6.
 class ModeContrast {
  public:
-  ModeContrast() {
-    // The covariances of cos ωs and of sin ωs for a Gaussian, less what 1, s and s² explain.
+  /// The covariances of cos ωs and of sin ωs for a Gaussian, less what 1, s and s² explain.
+  UNNORM_LAZY static Eigen::MatrixXd gaussian_covariance() {
     Eigen::MatrixXd covariance = Eigen::MatrixXd::Zero(2 * kWaves, 2 * kWaves);
     for (Index a = 1; a <= kWaves; ++a) {
       for (Index b = 1; b <= kWaves; ++b) {
@@ -26,7 +27,7 @@ class ModeContrast {
         covariance(kWaves + a - 1, kWaves + b - 1) = damping * (std::sinh(product) - product);
       }
     }
-    cholesky_.compute(covariance);
+    return covariance;
   }
 
   /// For the source cos(angle) sᵢ + sin(angle) sⱼ, in nats over all the points.
@@ -65,12 +66,13 @@ class ModeContrast {
           (simd::sum(cosines[wave]) - padding) / count - gaussian * std::cos(frequency * mean);
       gaps[kWaves + wave] = simd::sum(sines[wave]) / count - gaussian * std::sin(frequency * mean);
     }
-    return count * gaps.dot(cholesky_.solve(gaps)) / 2;
+    static const Cholesky cholesky(gaussian_covariance());
+    cholesky.solve_lower(gaps.data());
+    return count * gaps.squaredNorm() / 2;
   }
 
  private:
   static constexpr Index kWaves = 6;
-  Eigen::LLT<Eigen::MatrixXd> cholesky_;
 };
 
 /// The pairs of sources that look most dependent, by the correlation of a wave of each.

@@ -61,13 +61,13 @@ struct Digits {
 };
 
 /// The rounding of a column. An error is uniform over one step, so its variance is step² / 12.
-struct Precision {
+struct Quantization {
   double step = 0;          ///< The root mean square of the steps, which may grow with the value.
   double largest_step = 0;  ///< The step at the largest value.
 };
 
 /// The precision of a sample of one of `columns` columns.
-inline Precision precision_of(std::vector<double> values, double columns) {
+inline Quantization precision_of(std::vector<double> values, double columns) {
   constexpr double kFloatStep = std::numeric_limits<float>::epsilon();
   std::sort(values.begin(), values.end());
   values.erase(std::unique(values.begin(), values.end()), values.end());
@@ -93,7 +93,7 @@ inline Precision precision_of(std::vector<double> values, double columns) {
   // A few units in the last place allow for the gain and the offset.
   double step = common_step(values, largest * (floats ? 2 * kFloatStep : 1e-14));
   if (step > 0) step = std::max(step, common_step(values, 1.5 * step));  // printed after the gain
-  Precision found{step, step};
+  Quantization found{step, step};
   const auto at_least = [&](double typical, double at_largest) {
     found = {std::max(found.step, typical), std::max(found.largest_step, at_largest)};
   };

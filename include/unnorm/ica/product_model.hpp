@@ -6,7 +6,7 @@
 
 #include "unnorm/core/products.hpp"
 #include "unnorm/engine/point_set.hpp"
-#include "unnorm/ica/source_density.hpp"
+#include "unnorm/ica/density_table.hpp"
 
 namespace unnorm::detail {
 
@@ -52,18 +52,19 @@ class ProductModel {
   }
 
   /// Σᵢ ln pᵢ(sᵢ): the normalised density of sources that are already unmixed.
-  void log_source_density(const Block<S>& sources, Column<S>& out) const {
+  Column<S> log_source_density(const Block<S>& sources) const {
     Column<S> unused;
-    out.setZero();
+    Column<S> out = Column<S>::Zero();
     for (Index i = 0; i < dimension(); ++i) {
       (*tables_)[i].add_log_density(sources.col(i).data(), 0, out, unused.data());
     }
+    return out;
   }
 
   /// Makes that density the noise density of a set of sources.
   void set_as_noise(PointSet<S>& set, int threads) const {
     parallel_for(set.blocks(), threads,
-                 [&](Index b, int) { log_source_density(set.points[b], set.log_noise[b]); });
+                 [&](Index b, int) { set.log_noise[b] = log_source_density(set.points[b]); });
   }
 
  private:

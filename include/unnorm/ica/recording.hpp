@@ -11,6 +11,7 @@
 
 #include "unnorm/core/random.hpp"
 #include "unnorm/engine/point_set.hpp"
+#include "unnorm/linalg/cholesky.hpp"
 #include "unnorm/linalg/whitening.hpp"
 
 namespace unnorm::detail {
@@ -144,11 +145,12 @@ UNNORM_LAZY std::optional<Frame> whitened_on(const Recording& recording, const R
   const CrossProducts total = cross_products(set.blocks(), size, load, recording.threads);
   const auto count = static_cast<double>(set.count);
   const Eigen::VectorXd mean = total.sums / count;
-  const Eigen::LLT<Eigen::MatrixXd> cholesky(total.products / count - mean * mean.transpose());
+  const Cholesky cholesky(total.products / count - mean * mean.transpose());
+  if (!cholesky.succeeded()) return std::nullopt;
   Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(size, size);
-  cholesky.matrixL().solveInPlace(inverse);
+  for (Index j = 0; j < size; ++j) cholesky.solve_lower(&inverse(0, j), j);
   // A direction of deviation under 10⁻⁶ holds only the rounding to float.
-  if (cholesky.info() != Eigen::Success || !(inverse.norm() < 1e6)) return std::nullopt;
+  if (!(inverse.norm() < 1e6)) return std::nullopt;
   return Frame{frame.unmixing, frame.offset - mean, frame.dither}.then(inverse);
 }
 

@@ -38,7 +38,7 @@ UNNORM_LAZY void drop_rounding(const DataView& X, const RowList& rows, int threa
   for (Index j = 0; j < X.cols(); ++j) {
     std::vector<double> values;
     for (const Index row : some) values.push_back(X(row, j));
-    const Precision precision = precision_of(std::move(values), static_cast<double>(X.cols()));
+    const Quantization precision = precision_of(std::move(values), static_cast<double>(X.cols()));
     steps[j] = precision.step;
     largest_steps[j] = precision.largest_step;
   }

@@ -19,8 +19,9 @@ namespace unnorm::detail {
 class IcaRounds {
  public:
   UNNORM_LAZY IcaRounds(const Recording& recording, const RowList& rows, Frame start,
-                        Index noise_points, const IcaOptions& options)
+                        Index noise_points, const IcaOptions& options, Monitor& monitor)
       : options_(options),
+        monitor_(monitor),
         size_(recording.sources()),
         side_(array_side(noise_points, size_)),
         frame_(std::move(start)),
@@ -120,10 +121,6 @@ class IcaRounds {
       gradient = std::move(result.gradient);
       return result.loss;
     };
-    const auto report = [&](const Progress& now) {
-      return !options_.progress ||
-             options_.progress({now.stage, summary_.iterations + now.iteration, now.loss});
-    };
     Minimum minimum =
         minimize(evaluate, start,
                  {.max_iterations = 12,
@@ -131,7 +128,7 @@ class IcaRounds {
                   .resolution = 1e-7,
                   .constraints = held_entries(),
                   .precondition = [&](const Eigen::VectorXd&) { return std::cref(curvature); },
-                  .progress = report,
+                  .progress = monitor_.after(summary_.iterations),
                   .stage = "unmixing"});
     Summary total = minimum.summary;
     total.iterations += summary_.iterations;
@@ -155,6 +152,7 @@ class IcaRounds {
   }
 
   const IcaOptions& options_;
+  Monitor& monitor_;
   Index size_;
   Index side_;
   Frame frame_;

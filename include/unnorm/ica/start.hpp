@@ -17,12 +17,13 @@ UNNORM_LAZY Eigen::MatrixXd random_rotation(Index size, Random& random) {
 /// no pair shows their modes. Each part of the rows errs differently, so this starts from several.
 UNNORM_LAZY Frame best_restart(const Recording& recording, const RowList& rows, Frame best,
                                double nats, Index tries, Random& random) {
+  Monitor silent;
   for (Index attempt = 0; attempt < tries; ++attempt) {
     const RowList part = subsample(rows, 2 * std::ssize(rows) / 3, random);
     const std::optional<Frame> local = whitened_on(recording, part, best);
     if (!local) continue;
     Eigen::MatrixXd rotation = random_rotation(recording.sources(), random);
-    fixed_point(recording.points(part, *local), rotation, recording.threads, {});
+    fixed_point(recording.points(part, *local), rotation, recording.threads, silent);
     const Frame frame = best.then(rotation);
     const Turn turn = search_pairs(recording.points(rows, frame), recording.threads);
     if (!clearly_better(turn.nats, nats)) continue;
@@ -35,8 +36,7 @@ UNNORM_LAZY Frame best_restart(const Recording& recording, const RowList& rows, 
 /// Unmixes these rows, which are white in the frame `white`. It begins on a small subsample, which
 /// grows while more than one source is too faint in it. A cancelled start is merely a poorer one.
 UNNORM_LAZY Frame starting_frame(const Recording& recording, const RowList& rows,
-                                 const Frame& white, std::uint64_t seed,
-                                 const ProgressCallback& progress) {
+                                 const Frame& white, std::uint64_t seed, Monitor& monitor) {
   constexpr Index kFewRows = 4096;
   constexpr Index kEnoughRows = 32768;
   const Index size = recording.sources();
@@ -44,10 +44,6 @@ UNNORM_LAZY Frame starting_frame(const Recording& recording, const RowList& rows
   Random random(seed, "ICA start");
   Frame frame = white.then(random_rotation(size, random));
 
-  bool wanted = true;
-  const KeepGoing keep_going = [&](int iteration, double negentropy) {
-    return wanted = !progress || progress({"starting", iteration, -negentropy});
-  };
   const auto clear_nats = static_cast<double>(30 + 6 * size);
   Index count = std::max(kFewRows, 4 * size * size);
   bool faint = true;
@@ -59,10 +55,10 @@ UNNORM_LAZY Frame starting_frame(const Recording& recording, const RowList& rows
     frame = local.value_or(frame);
     const PointSet<float> points = recording.points(chosen, frame);
     Eigen::MatrixXd rotation = Eigen::MatrixXd::Identity(size, size);
-    const Eigen::VectorXd nats = fixed_point(points, rotation, recording.threads, keep_going);
+    const Eigen::VectorXd nats = fixed_point(points, rotation, recording.threads, monitor);
     frame = frame.then(rotation);
     faint = (nats.array() < clear_nats).count() > 1;
-    if (!wanted) return frame;
+    if (monitor.cancelled()) return frame;
     if (all || (count >= kEnoughRows && !faint)) break;
   }
   const RowList few = subsample(rows, kFewRows, random);

@@ -7,26 +7,20 @@
 
 #include <vector>
 
+#include "unnorm/core/map_blocks.hpp"
+#include "unnorm/ica/fit.hpp"
 #include "unnorm/ica/outliers.hpp"
 #include "unnorm/ica/reliability.hpp"
 #include "unnorm/ica/rounds.hpp"
 #include "unnorm/ica/whiten.hpp"
+#include "unnorm/linalg/projection.hpp"
 
-namespace unnorm::detail {
-
-/// The fields of an IcaFit.
-struct Separation {
-  Eigen::MatrixXd unmixing;
-  Eigen::MatrixXd mixing;
-  Eigen::VectorXd mean;
-  std::vector<SourceDensity> densities;
-  double log_abs_det = 0;
-  IcaSummary summary;
-};
+namespace unnorm {
+namespace detail {
 
 /// Scales the sources to mean 0 and variance 1, and puts them in their defined order and sign.
-UNNORM_LAZY Separation standard_form(const WhitenedData& data, const IcaRounds& rounds,
-                                     int threads) {
+UNNORM_LAZY IcaFit<double> standard_form(const WhitenedData& data, const IcaRounds& rounds,
+                                         int threads) {
   const Whitening& white = data.whitening;
   const Moments& all = data.of_all_rows;
   const Frame& frame = rounds.frame();
@@ -49,8 +43,9 @@ UNNORM_LAZY Separation standard_form(const WhitenedData& data, const IcaRounds& 
   const Eigen::VectorXd reliability =
       reliabilities(rounds.sources(), rounds.marginals().densities, gaussian, threads);
 
-  Separation result{unmixing,        mixing, all.mean, {}, white.log_abs_det + log_abs_det(unit),
-                    rounds.summary()};
+  IcaFit<double> result{
+      unmixing,         mixing, all.mean, {}, white.log_abs_det + log_abs_det(unit),
+      rounds.summary(), threads};
   result.summary.reliability.resize(reliability.size());
   Index place = 0;
   for (const Index i : falling_order(strengths)) {
@@ -67,7 +62,8 @@ UNNORM_LAZY Separation standard_form(const WhitenedData& data, const IcaRounds& 
   return result;
 }
 
-UNNORM_LAZY Separation separate(const DataView& X, const IcaOptions& options) {
+template <class>
+IcaFit<double> fit_ica(const DataView& X, const IcaOptions& options) {
   const Check check("fit_ica");
   check.data("X", X, options.threads);
   check.non_negative("options.noise_ratio", options.noise_ratio);
@@ -79,20 +75,50 @@ UNNORM_LAZY Separation separate(const DataView& X, const IcaOptions& options) {
                                                                    X.rows(), recording.sources())
                                                      : std::max<Index>(16000, X.rows() / 4);
 
-  // Once cancelled, every later stage stops at its first step, without asking again.
-  bool wanted = true;
-  IcaOptions latched = options;
-  latched.progress = [&](const Progress& now) {
-    return wanted = wanted && (!options.progress || options.progress(now));
-  };
-  const RobustStart start = robust_start(recording, data.rows, options.seed, latched.progress);
-  IcaRounds rounds(recording, start.inliers, start.frame, noise_points, latched);
+  Monitor monitor(options.progress);
+  const RobustStart start = robust_start(recording, data.rows, options.seed, monitor);
+  IcaRounds rounds(recording, start.inliers, start.frame, noise_points, options, monitor);
   rounds.run();
 
-  Separation result = standard_form(data, rounds, options.threads);
+  IcaFit<double> result = standard_form(data, rounds, options.threads);
   result.summary.outliers = without(first_rows(X.rows()), start.inliers);
-  if (!wanted) result.summary.status = Status::cancelled;
+  if (monitor.cancelled()) result.summary.status = Status::cancelled;
   return result;
 }
 
-}  // namespace unnorm::detail
+/// matrix · (x − from) + to for each row x of the argument `name`.
+template <Real Scalar>
+Matrix<Scalar> affine_map(const Check& check, std::string_view name, const DataView& X,
+                          const Vector<Scalar>& from, const Matrix<Scalar>& matrix,
+                          const Vector<Scalar>& to, int threads) {
+  check.data_with_columns(name, X, matrix.cols(), threads);
+  Matrix<Scalar> result = projected<Scalar>(X, from.template cast<double>(),
+                                            Eigen::VectorXd::Ones(X.cols()), matrix, to, threads);
+  check_in_range(check, name, result);
+  return result;
+}
+
+}  // namespace detail
+
+template <Real Scalar>
+Matrix<Scalar> IcaFit<Scalar>::transform(const DataView& X) const {
+  return detail::affine_map<Scalar>(detail::Check("IcaFit::transform"), "X", X, mean, unmixing,
+                                    Vector<Scalar>::Zero(unmixing.rows()), threads);
+}
+
+template <Real Scalar>
+Matrix<Scalar> IcaFit<Scalar>::inverse_transform(const DataView& S) const {
+  return detail::affine_map<Scalar>(detail::Check("IcaFit::inverse_transform"), "S", S,
+                                    Vector<Scalar>::Zero(mixing.cols()), mixing, mean, threads);
+}
+
+template <Real Scalar>
+Vector<Scalar> IcaFit<Scalar>::log_density(const DataView& X) const {
+  const detail::ProductModel<Scalar> model(densities);
+  const auto of_block = [&](const Block<Scalar>& sources) -> Column<Scalar> {
+    return model.log_source_density(sources) + static_cast<Scalar>(log_abs_det);
+  };
+  return detail::map_blocks<Vector<Scalar>, Scalar>(transform(X), 1, threads, of_block);
+}
+
+}  // namespace unnorm

@@ -1,0 +1,31 @@
+// The start and the normaliser of IcaModel.
+#pragma once
+
+#include "unnorm/ica/determinant.hpp"
+#include "unnorm/ica/laplace_model.hpp"
+#include "unnorm/ica/start.hpp"
+
+namespace unnorm::detail {
+
+template <class>
+Eigen::VectorXd laplace_start(const DataView& data, Index dimension) {
+  const Whitening white = whitening(moments(data, 1), 0);
+  if (white.rank != dimension) {
+    Check("IcaModel")
+        .fail(Cause::degenerate_data, "the rank of the data is ", white.rank, ", but must be ",
+              dimension, "; fit_ica takes data of any rank");
+  }
+  Monitor silent;
+  const Frame frame = starting_frame({data, white, 1}, first_rows(data.rows()),
+                                     Frame::identity(dimension), 0, silent);
+  const Eigen::MatrixXd rows = frame.unmixing * white.forward;
+  return rows.reshaped<Eigen::RowMajor>();
+}
+
+template <class>
+double laplace_log_partition(const Eigen::MatrixXd& unmixing) {
+  const SerialEigen serial;
+  return 0.5 * static_cast<double>(unmixing.rows()) * std::numbers::ln2 - log_abs_det(unmixing);
+}
+
+}  // namespace unnorm::detail
