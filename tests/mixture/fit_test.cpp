@@ -1,5 +1,6 @@
 #include "unnorm/gaussian_mixture.hpp"
 
+#include <Eigen/LU>
 #include <numbers>
 
 #include "support/catch.hpp"
