@@ -15,7 +15,6 @@ endif()
 set(library_for_ica ${unnorm_parts})
 list(FILTER library_for_ica INCLUDE REGEX
   "^unnorm_part_(core|optimize|noise|nce_summary|ica)")
-list(FILTER library_for_ica EXCLUDE REGEX "_float$")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set_source_files_properties(${sources} PROPERTIES

@@ -15,19 +15,19 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
 endif()
 
 # Most of the compile time goes into Eigen templates, which a unity file instantiates only once.
-# Each folder is one such file, unless it is listed here with others. The groups are small enough
-# for a compiler job to stay under 2 GB.
+# Each folder is one such file, unless a pattern here joins or divides folders. The groups are small
+# enough for a compiler job to stay under 2 GB.
 set(groups "core|linalg|stats|optimize|examples" "pca|cluster|regression" "autodiff|model"
-           "noise|mixture|anomaly" "ica|filters")
+           "noise|mixture|anomaly" "nce/[a-i]")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
 foreach(source IN LISTS sources)
-  string(REGEX MATCH "^[^/]*" folder "${source}")
+  string(REGEX MATCH "^[^/]*" name "${source}")
   foreach(group IN LISTS groups)
-    if(folder MATCHES "^(${group})$")
-      string(REPLACE "|" "_" folder "${group}")
+    if(source MATCHES "^(${group})")
+      string(MAKE_C_IDENTIFIER "${group}" name)
     endif()
   endforeach()
-  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${name})
 endforeach()
 add_executable(unnorm_tests ${sources})
 target_link_libraries(unnorm_tests PRIVATE test_support example_support unnorm::compiled)
