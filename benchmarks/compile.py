@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 from support import hardware, print_header, print_row
 
-FLAGS = ["-std=c++20", "-O3", "-DNDEBUG", "-fopenmp", "-Iinclude"]
+FLAGS = ["-std=c++20", "-O3", "-DNDEBUG", "-fopenmp"]
 BASELINE = "#include <Eigen/Core>\n#include <iostream>\nint main() {}\n"
 MAX_JOB_GB = 2.0
-HEADER_ONLY_RATIO = 11.0
+# The header-only program may take no longer than it does with the headers of this commit.
+REFERENCE = "f49b7a7"
 
 
 class Cost(NamedTuple):
@@ -49,6 +50,8 @@ def print_times(scratch: Path, eigen: str) -> bool:
     readme = Path("README.md").read_text().split("```cpp\n")[1].split("```")[0]
     whole = re.sub(r"(#include <unnorm/.*>\n)+", "#include <unnorm/unnorm.hpp>\n", readme)
     compiler = [os.environ.get("CXX", "g++"), *FLAGS, "-isystem", eigen]
+    cost_of(["git", "archive", f"--output={scratch}/reference.tar", REFERENCE, "include"])
+    cost_of(["tar", "-xf", f"{scratch}/reference.tar", "-C", str(scratch)])
 
     def least_cost(code: str, flags: list[str], runs: int) -> Cost:
         source = scratch / "program.cpp"
@@ -59,13 +62,16 @@ def print_times(scratch: Path, eigen: str) -> bool:
     met = True
     print_header("Program", "Flags", "Seconds", "GB", "Times the baseline", "At most")
     for flags in [[], ["-march=native"]]:
-        compiled = [*flags, "-DUNNORM_COMPILED"]
+        compiled = [*flags, "-Iinclude", "-DUNNORM_COMPILED"]
         baseline = least_cost(BASELINE, flags, 5)
+        reference = least_cost(readme, [*flags, f"-I{scratch}/include"], 1)
+        header_only = least_cost(readme, [*flags, "-Iinclude"], 1)
         rows = [
             ("`<Eigen/Core>` and `<iostream>`", baseline, None),
             ("the README's, with `unnorm::compiled`", least_cost(readme, compiled, 5), 2.0),
             ("the same through `unnorm.hpp`", least_cost(whole, compiled, 5), 2.5),
-            ("the README's, header-only", least_cost(readme, flags, 1), HEADER_ONLY_RATIO),
+            (f"the README's, header-only, at {REFERENCE}", reference, None),
+            ("the README's, header-only", header_only, reference.seconds / baseline.seconds),
         ]
         for name, cost, target in rows:
             ratio = cost.seconds / baseline.seconds
