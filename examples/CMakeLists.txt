@@ -15,6 +15,9 @@ endif()
 set(library_for_ica ${unnorm_parts})
 list(FILTER library_for_ica INCLUDE REGEX
   "^unnorm_part_(core|optimize|noise|nce_summary|ica)")
+add_library(example_fit_nce OBJECT parts/fit_nce.cpp)
+target_link_libraries(example_fit_nce PRIVATE unnorm_build)
+list(APPEND library_for_ica example_fit_nce)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set_source_files_properties(${sources} PROPERTIES

@@ -1,0 +1,10 @@
+// fit_nce in double, from the headers, for the ica example. The library's sources that define it
+// also hold float, mini-batches and inference, which would double the time of `make example`.
+#include "unnorm/nce/fit.hpp"
+
+namespace unnorm::detail {
+
+template NceFit<AnyModel<double>> fit_nce(const AnyModel<double>&, const DataView&,
+                                          const NoiseSource<double>*, const NceOptions&);
+
+}  // namespace unnorm::detail
