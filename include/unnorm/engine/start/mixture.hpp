@@ -10,7 +10,7 @@
 #include "unnorm/engine/guarded_model.hpp"
 #include "unnorm/engine/noise_sampler.hpp"
 #include "unnorm/engine/solve.hpp"
-#include "unnorm/kmeans.hpp"
+#include "unnorm/cluster/fit_kmeans.hpp"
 #include "unnorm/noise/gaussian.hpp"
 #include "unnorm/noise/uniform.hpp"
 
