@@ -47,6 +47,14 @@ if(number EQUAL 0)
   message(FATAL_ERROR "README.md has no C++ program to check")
 endif()
 
+# So is the one that adds a loss to the engine.
+file(READ "${PROJECT_SOURCE_DIR}/docs/architecture.md" page)
+string(REGEX MATCH "\n```cpp\r?\n([^`]*)```" code "${page}")
+file(CONFIGURE OUTPUT new_loss.cpp CONTENT "@CMAKE_MATCH_1@" @ONLY)
+add_executable(new_loss "${CMAKE_CURRENT_BINARY_DIR}/new_loss.cpp")
+target_link_libraries(new_loss PRIVATE unnorm_build unnorm::compiled)
+unnorm_add_run("The architecture's program runs" new_loss)
+
 # A user's project builds by each route, with the same Eigen as this build.
 get_target_property(eigen_folders Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
 list(GET eigen_folders 0 eigen_folder)

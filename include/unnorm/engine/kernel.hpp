@@ -23,7 +23,9 @@ class Kernel {
     theta_ = &theta;
     careful_ = false;
     terms_.is_data = block < batch.data->blocks();
-    terms_.noise_ratio = batch.noise_ratio();
+    if (const double ratio = batch.noise_ratio(); ratio != std::exchange(terms_.noise_ratio, ratio)) {
+      terms_.log_noise_ratio = std::log(ratio);
+    }
     const PointSet<Scalar>& set = terms_.is_data ? *batch.data : *batch.noise;
     const Index b = terms_.is_data ? block : block - batch.data->blocks();
     const Column<Scalar>& log_noise = read(set, b);

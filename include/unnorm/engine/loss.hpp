@@ -17,6 +17,7 @@ struct Terms {
   bool unit_weights = true;  ///< Whether all are 1, which may allow a faster loop.
   bool is_data = true;       ///< In a batch that is not paired, whether these are data or noise.
   double noise_ratio = 1;    ///< ν.
+  double log_noise_ratio = 0;  ///< ln ν.
   /// The next block's points and log-densities, and its number of columns.
   const Scalar* next_points = nullptr;
   const Scalar* next_log_noise = nullptr;
@@ -45,7 +46,7 @@ using Loss = std::function<double(const Terms<Scalar>& terms, Block<Scalar>& z)>
 template <Real Scalar>
 double logistic(const Terms<Scalar>& terms, Block<Scalar>& z) {
   const Scalar sign = terms.is_data ? -1 : 1;
-  const auto shift = static_cast<Scalar>(std::log(terms.noise_ratio));
+  const auto shift = static_cast<Scalar>(terms.log_noise_ratio);
   if (terms.unit_weights) {
     return logistic_loss(z.data(), sign, shift, z.data(), [&](Index row) { terms.prefetch(row); });
   }

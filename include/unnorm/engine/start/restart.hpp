@@ -2,6 +2,7 @@
 // few points of a start search, so the search is repeated on a sample in which it is made large.
 #pragma once
 
+#include "unnorm/engine/sampler.hpp"
 #include "unnorm/engine/descent.hpp"
 #include "unnorm/engine/start/residuals.hpp"
 #include "unnorm/engine/start/start.hpp"
@@ -138,11 +139,14 @@ Eigen::VectorXd explain(const Contrast<Scalar>& whole, const Limits& all_limits,
 
 /// A rough optimum from these starts, or a better one that its residuals lead to.
 template <Real Scalar>
-Minimum follow_residuals(const Contrast<Scalar>& contrast, const Limits& limits,
+Minimum follow_residuals(Contrast<Scalar> contrast, const Limits& limits,
                          DescentOptions options, const std::vector<Eigen::VectorXd>& starts) {
   constexpr double kLeastEvidence = 2;  // a right fit is searched in vain about one time in five
   options.max_iterations = std::min(options.max_iterations, 30);
   options.tolerance = kRoughTolerance;
+  // More noise than a pilot has would add little power, and much time.
+  const Index enough = kPilotRatio * std::max<Index>(kPilotRows, std::lround(contrast.rows()));
+  if (contrast.noise().count > 2 * enough) contrast.batch.noise = thinned(contrast.noise(), enough);
   const Descent solver(contrast, limits, options);
   Minimum fit = solver.best_of(starts);
   const auto improves = [&](const Residual& residual, Index round) {
