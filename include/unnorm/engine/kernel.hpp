@@ -23,7 +23,8 @@ class Kernel {
     theta_ = &theta;
     careful_ = false;
     terms_.is_data = block < batch.data->blocks();
-    if (const double ratio = batch.noise_ratio(); ratio != std::exchange(terms_.noise_ratio, ratio)) {
+    if (const double ratio = batch.noise_ratio();
+        ratio != std::exchange(terms_.noise_ratio, ratio)) {
       terms_.log_noise_ratio = std::log(ratio);
     }
     const PointSet<Scalar>& set = terms_.is_data ? *batch.data : *batch.noise;

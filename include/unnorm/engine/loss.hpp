@@ -13,10 +13,10 @@ namespace unnorm::detail {
 /// What a loss knows about a block of kBlockRows terms, besides their log-ratios.
 template <Real Scalar>
 struct Terms {
-  Column<Scalar> weights;    ///< Of each term; 0 for one that is absent.
-  bool unit_weights = true;  ///< Whether all are 1, which may allow a faster loop.
-  bool is_data = true;       ///< In a batch that is not paired, whether these are data or noise.
-  double noise_ratio = 1;    ///< ν.
+  Column<Scalar> weights;      ///< Of each term; 0 for one that is absent.
+  bool unit_weights = true;    ///< Whether all are 1, which may allow a faster loop.
+  bool is_data = true;         ///< In a batch that is not paired, whether these are data or noise.
+  double noise_ratio = 1;      ///< ν.
   double log_noise_ratio = 0;  ///< ln ν.
   /// The next block's points and log-densities, and its number of columns.
   const Scalar* next_points = nullptr;

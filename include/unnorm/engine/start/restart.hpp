@@ -2,8 +2,8 @@
 // few points of a start search, so the search is repeated on a sample in which it is made large.
 #pragma once
 
-#include "unnorm/engine/sampler.hpp"
 #include "unnorm/engine/descent.hpp"
+#include "unnorm/engine/sampler.hpp"
 #include "unnorm/engine/start/residuals.hpp"
 #include "unnorm/engine/start/start.hpp"
 
@@ -12,31 +12,40 @@ namespace unnorm::detail {
 /// What may be left of the summed loss when optima are compared: far less than a peak is worth.
 inline constexpr double kRoughTolerance = 0.03;
 
+/// The points with a share of the residual's emphasis in their log_noise. A model then needs that
+/// factor to fit them, as if the residual were large.
+template <Real Scalar>
+SharedPoints<Scalar> emphasised(PointSet<Scalar> set, const Residual& residual, double share) {
+  for (Index b = 0; b < set.blocks(); ++b) {
+    for (Index i = 0; i < kBlockRows; ++i) {
+      set.log_noise[b][i] +=
+          static_cast<Scalar>(share * residual.emphasis(set.points[b](i, residual.variable)));
+    }
+  }
+  return shared(std::move(set));
+}
+
 /// About `count` points of one side, stratified by the residual's variable and dense in its window.
-/// Weights make the first set stand for the whole side. The second has none, and the emphasis in
-/// its log_noise, so it looks like data in which the residual is large.
+/// Weights make the first set stand for the whole side. The second is smaller, has no weights, and
+/// has the full emphasis.
 template <Real Scalar>
 std::array<SharedPoints<Scalar>, 2> focused(const PointSet<Scalar>& set, const Residual& residual,
-                                            Index count) {
+                                            Index count, std::uint64_t seed) {
   std::vector<std::pair<double, Index>> order(set.stored());
   for (Index i = 0; i < set.stored(); ++i) order[i] = {set(i, residual.variable), i};
   std::sort(order.begin(), order.end());
   Eigen::VectorXd odds(set.stored());
   for (Index k = 0; const auto& [x, i] : order) odds[k++] = residual.odds(x) * set.weight(i);
-  Random random(0, "focus");
+  Random random(seed, "focus");
   std::vector<Index> chosen = resample(odds, odds.size(), count, random);
   for (Index& k : chosen) k = order[k].second;
-  const auto faithful = std::make_shared<PointSet<Scalar>>(gather_points(set, chosen));
-  PointSet<Scalar> amplified = *faithful;
-  Eigen::VectorXd weights(amplified.count);
-  for (Index i = 0; i < amplified.count; ++i) {
-    const double x = amplified(i, residual.variable);
-    weights[i] = 1 / residual.odds(x);
-    amplified.log_noise[i / kBlockRows][i % kBlockRows] +=
-        static_cast<Scalar>(residual.emphasis(x));
-  }
-  set_weights(*faithful, weights, set.total_weight);
-  return {faithful, thinned(amplified, count / 4)};
+  PointSet<Scalar> faithful = gather_points(set, chosen);
+  const auto amplified = emphasised(*thinned(faithful, count / 4), residual, 1);
+  Eigen::VectorXd weights(faithful.count);
+  for (Index i = 0; i < weights.size(); ++i)
+    weights[i] = 1 / residual.odds(faithful(i, residual.variable));
+  set_weights(faithful, weights, set.total_weight);
+  return {shared(std::move(faithful)), amplified};
 }
 
 /// The limits with c free, and with the parameters frozen whose gradient does not change when the
@@ -87,10 +96,16 @@ inline std::vector<std::vector<Index>> triples(const Limits& limits, std::uint64
 template <Real Scalar>
 Eigen::VectorXd explain(const Contrast<Scalar>& whole, const Limits& all_limits,
                         const Eigen::VectorXd& x, const Residual& residual, std::uint64_t seed) {
-  const auto data = focused(whole.data(), residual, 4096);
-  const auto noise = focused(whole.noise(), residual, 8192);
+  const auto data = focused(whole.data(), residual, 4096, seed);
+  const auto noise = focused(whole.noise(), residual, 8192, seed);
   const Contrast<Scalar> faithful{whole.model, whole.loss, {data[0], noise[0]}};
   const Contrast<Scalar> amplified = faithful.on({data[1], noise[1]});
+  // A peak that is far too high is more easily lost than lowered, so the emphasis fades in steps.
+  std::vector<Contrast<Scalar>> fading;
+  for (const double share : {0.3, 0.08, 0.0}) {
+    fading.push_back(faithful.on(
+        {emphasised(*data[0], residual, share), emphasised(*noise[0], residual, share)}));
+  }
   const Index count = x.size() - 1;
   const Limits limits = acting_on(whole, x, residual.variable, all_limits);
   const std::vector<double> keys = residual.places();
@@ -108,15 +123,23 @@ Eigen::VectorXd explain(const Contrast<Scalar>& whole, const Limits& all_limits,
                           : Descent(contrast, own, {40, kRoughTolerance, seed}).from(starts[0]);
   };
   const double unexplained = descend(amplified, limits.only({}, x), x).summary.loss;
+  std::vector<double> followed;
   Eigen::VectorXd best;
   // A guess from few points can still be a few nats above an optimum that beats x.
   double least = whole.value(x) + all_limits.penalty(x) + 4 / data[0]->total_weight;
   const auto search = [&](const Limits& searched, const Limits& own, Index wanted) {
     for (const auto& theta : StartSearch<Scalar>(amplified, searched, values).run(wanted, seed)) {
       const Minimum guess = descend(amplified, own, theta);
-      if (!(guess.summary.loss < unexplained - 0.02))
-        continue;  // the emphasis is worth 0.1 or more
-      const Eigen::VectorXd found = all_limits.clamp(descend(faithful, own, guess.x).x);
+      // The emphasis is worth 0.1 or more. Guesses that end at one loss are at one optimum.
+      const auto is_same = [&](double other) {
+        return std::abs(other - guess.summary.loss) < 1e-4;
+      };
+      if (!(guess.summary.loss < unexplained - 0.02) || std::ranges::any_of(followed, is_same))
+        continue;
+      followed.push_back(guess.summary.loss);
+      Eigen::VectorXd found = guess.x;
+      for (const Contrast<Scalar>& step : fading) found = descend(step, own, found).x;
+      found = all_limits.clamp(found);
       const double loss = whole.value(found) + all_limits.penalty(found);
       if (loss < least) std::tie(best, least) = std::pair(found, loss);
     }
@@ -139,8 +162,8 @@ Eigen::VectorXd explain(const Contrast<Scalar>& whole, const Limits& all_limits,
 
 /// A rough optimum from these starts, or a better one that its residuals lead to.
 template <Real Scalar>
-Minimum follow_residuals(Contrast<Scalar> contrast, const Limits& limits,
-                         DescentOptions options, const std::vector<Eigen::VectorXd>& starts) {
+Minimum follow_residuals(Contrast<Scalar> contrast, const Limits& limits, DescentOptions options,
+                         const std::vector<Eigen::VectorXd>& starts) {
   constexpr double kLeastEvidence = 2;  // a right fit is searched in vain about one time in five
   options.max_iterations = std::min(options.max_iterations, 30);
   options.tolerance = kRoughTolerance;
@@ -160,9 +183,12 @@ Minimum follow_residuals(Contrast<Scalar> contrast, const Limits& limits,
     return true;
   };
   // Each round can put one more peak or wave in its place, and those take two parameters or more.
-  for (Index round = 0; round <= contrast.size() / 2; ++round) {
+  // The search is random, so a residual that is beyond doubt gets further tries.
+  constexpr double kBeyondDoubt = 4;
+  for (Index round = 0, retries = 3; round <= contrast.size() / 2 + 3; ++round) {
     const auto [first, second] = largest_residuals(contrast, fit.x);
-    if (!improves(first, round) && !improves(second, round)) break;
+    if (improves(first, round) || improves(second, round)) continue;
+    if (first.evidence < kBeyondDoubt || retries-- == 0) break;
   }
   return fit;
 }
