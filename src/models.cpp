@@ -1,5 +1,6 @@
 #include "unnorm/model/gaussian_impl.hpp"
 #include "unnorm/model/gradient_check_impl.hpp"
+#include "unnorm/model/mixture_impl.hpp"
 #include "unnorm/model/neural_energy_impl.hpp"
 #include "unnorm/model/softmax_impl.hpp"
 
@@ -8,6 +9,7 @@ namespace unnorm {
 #define UNNORM_INSTANTIATE(S)                                                                      \
   template Eigen::VectorXd GaussianModel<S>::mean(const Eigen::VectorXd&) const;                   \
   template Eigen::VectorXd GaussianModel<S>::start(const DataView&) const;                         \
+  template Eigen::VectorXd MixtureModel<S>::start(const DataView&, const PartFitter<S>&) const;    \
   template void NeuralEnergy<S>::standardize_inputs();                                             \
   template Eigen::VectorXd NeuralEnergy<S>::start(const DataView&) const;                          \
   template Eigen::MatrixXd SoftmaxModel<S>::coefficients(const Eigen::VectorXd&) const;            \

@@ -1,5 +1,5 @@
-#include "unnorm/engine/start/mixture.hpp"
 #include "unnorm/model/mixture.hpp"
+#include "unnorm/engine/start/known.hpp"
 #include "unnorm/nce.hpp"
 
 #include "support/conformance.hpp"

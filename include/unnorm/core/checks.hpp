@@ -34,12 +34,6 @@ class Check {
     throw_invalid({Printable(parts)...});
   }
 
-  /// Throws FitError with these words.
-  template <class... Parts>
-  [[noreturn]] void fail(const Parts&... parts) const {
-    fail(Cause::other, parts...);
-  }
-
   /// Throws FitError with this cause and these words.
   template <class... Parts>
   [[noreturn]] void fail(Cause cause, const Parts&... parts) const {

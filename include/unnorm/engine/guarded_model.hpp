@@ -22,8 +22,9 @@ class GuardedModel {
   Index dimension() const { return model_.dimension(); }
   Index parameter_count() const { return model_.parameter_count(); }
   Support support() const { return support_; }
-  Eigen::VectorXd start(const DataView& data) const { return model_.start(data); }
-  MixtureParts<S> components() const { return model_.components(); }
+  Eigen::VectorXd start(const DataView& data, const PartFitter<S>& fit_part) const {
+    return model_.start(data, fit_part);
+  }
   bool is_linear() const { return model_.is_linear(); }
   bool is_network() const { return model_.is_network(); }
   bool has_costly_features() const { return model_.has_costly_features(); }

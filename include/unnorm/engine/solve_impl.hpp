@@ -9,7 +9,7 @@
 
 #include "unnorm/engine/diagnose.hpp"
 #include "unnorm/engine/solve.hpp"
-#include "unnorm/engine/start/mixture.hpp"
+#include "unnorm/engine/start/known.hpp"
 #include "unnorm/engine/start/restart.hpp"
 #include "unnorm/engine/start/widening.hpp"
 #include "unnorm/engine/stored_features.hpp"

@@ -7,7 +7,7 @@
 
 #include "unnorm/engine/diagnose.hpp"
 #include "unnorm/engine/mini_batches.hpp"
-#include "unnorm/engine/start/mixture.hpp"
+#include "unnorm/engine/start/known.hpp"
 #include "unnorm/engine/start/start.hpp"
 #include "unnorm/engine/support_checks.hpp"
 #include "unnorm/engine/train.hpp"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <any>
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -24,13 +25,14 @@ T& held(std::any& workspace) {
 template <Real S>
 class AnyModel;
 
-/// The components of a mixture, from which a fit finds its start. Its parameters are theirs in
-/// turn, and then a constant for each but the first.
 template <Real S>
-struct MixtureParts {
-  std::vector<AnyModel<S>> models{};  ///< Each is −∞ outside its support.
-  bool alike = false;                 ///< Whether all are copies of one model.
-};
+class AnyNoise;
+
+/// Fits a part of a model to some rows against this noise, and returns its θ followed by c. The
+/// estimator lends one to a model whose start needs it, such as a mixture.
+template <Real S>
+using PartFitter = std::function<Eigen::VectorXd(const AnyModel<S>& part, const DataView& rows,
+                                                 const AnyNoise<S>& noise)>;
 
 /// Holds any Model of this scalar type, and is itself a Model with every optional member.
 template <Real S>
@@ -50,9 +52,9 @@ class AnyModel {
   /// The number of parameters.
   Index parameter_count() const { return model_->parameter_count(); }
   /// The model's own start, or an empty vector if it has none.
-  Eigen::VectorXd start(const DataView& data) const { return model_->start(data); }
-  /// The model's components, if it is a mixture.
-  MixtureParts<S> components() const { return model_->components(); }
+  Eigen::VectorXd start(const DataView& data, const PartFitter<S>& fit_part = {}) const {
+    return model_->start(data, fit_part);
+  }
   /// The declared support, if any.
   Support support() const { return model_->support(); }
   /// Whether the model says that ln φ = a(x) + θ · b(x).
@@ -96,8 +98,7 @@ class AnyModel {
     virtual ~Interface() = default;
     virtual Index dimension() const = 0;
     virtual Index parameter_count() const = 0;
-    virtual Eigen::VectorXd start(const DataView&) const = 0;
-    virtual MixtureParts<S> components() const = 0;
+    virtual Eigen::VectorXd start(const DataView&, const PartFitter<S>&) const = 0;
     virtual Support support() const = 0;
     virtual bool is_linear() const = 0;
     virtual bool is_network() const = 0;
@@ -116,13 +117,10 @@ class AnyModel {
     Index dimension() const override { return model.dimension(); }
     Index parameter_count() const override { return model.parameter_count(); }
 
-    Eigen::VectorXd start([[maybe_unused]] const DataView& data) const override {
+    Eigen::VectorXd start([[maybe_unused]] const DataView& data,
+                          [[maybe_unused]] const PartFitter<S>& fit_part) const override {
+      if constexpr (requires { model.start(data, fit_part); }) return model.start(data, fit_part);
       if constexpr (requires { model.start(data); }) return model.start(data);
-      return {};
-    }
-
-    MixtureParts<S> components() const override {
-      if constexpr (requires { MixtureParts<S>(model.components()); }) return model.components();
       return {};
     }
 

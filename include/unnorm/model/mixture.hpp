@@ -90,8 +90,8 @@ class MixtureModel {
     return detail::map_blocks<Matrix<S>, S>(X, component_count(), 1, shares);
   }
 
-  /// The components, which a fit starts by fitting each to a cluster of its own.
-  MixtureParts<S> components() const { return {components_, alike_}; }
+  /// Each component fitted to a cluster of its own. Without `fit_part` there is no start.
+  Eigen::VectorXd start(const DataView& data, const PartFitter<S>& fit_part) const;
 
   /// ln φ of each sample.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
@@ -158,3 +158,7 @@ template <Model M>
 MixtureModel(M, Index) -> MixtureModel<typename M::Scalar>;
 
 }  // namespace unnorm
+
+#ifndef UNNORM_COMPILED
+#include "unnorm/model/mixture_impl.hpp"
+#endif

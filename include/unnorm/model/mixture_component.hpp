@@ -29,8 +29,9 @@ class Component {
   Index parameter_count() const { return model_.parameter_count(); }
   Support support() const { return support_; }
   bool is_linear() const { return model_.is_linear(); }
-  MixtureParts<S> components() const { return model_.components(); }
-  Eigen::VectorXd start(const DataView& data) const { return model_.start(data); }
+  Eigen::VectorXd start(const DataView& data, const PartFitter<S>& fit_part) const {
+    return model_.start(data, fit_part);
+  }
 
   /// A sample where ln φ = −∞ may still count, through another component. This one's gradient may
   /// be NaN there, so the model is evaluated again with a sample of finite ln φ in its place.

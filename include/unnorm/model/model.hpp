@@ -40,8 +40,8 @@ concept HasKernels = requires(const M& model, const Vector<typename M::Scalar>& 
 /// - `struct Workspace`, scratch space for one thread, which both functions then take as a last
 ///   argument. Each `log_density` may be followed by any number of `add_gradient` calls with the
 ///   same θ, block and workspace, which can reuse its work.
-/// - `Eigen::VectorXd start(const DataView& data) const`, its own starting parameters.
-/// - `MixtureParts<Scalar> components() const`, if it is a mixture whose start a fit should find.
+/// - `Eigen::VectorXd start(const DataView& data) const`, its own starting parameters. It may take
+///   a PartFitter as a second argument.
 /// - `Support support() const`, the set over which Z is taken.
 /// - `bool is_linear() const`, true if ln φ = a(x) + θ · b(x), which makes the loss convex.
 /// - `bool has_costly_features() const`, true if b(x) is also worth computing once and storing.

@@ -49,7 +49,8 @@ std::array<SharedPoints<Scalar>, 2> focused(const PointSet<Scalar>& set, const R
 }
 
 /// The limits with c free, and with the parameters frozen whose gradient does not change when the
-/// values of this variable are shuffled among the rows. One without any gradient may still act.
+/// values of this variable are shuffled among the rows. One whose gradient is the same in all rows
+/// may still act, like the height of a peak that has taken over the background.
 template <Real Scalar>
 Limits acting_on(const Contrast<Scalar>& contrast, const Eigen::VectorXd& x, Index variable,
                  const Limits& limits) {
@@ -58,17 +59,23 @@ Limits acting_on(const Contrast<Scalar>& contrast, const Eigen::VectorXd& x, Ind
   Block<Scalar> points = thinned(contrast.data(), kBlockRows)->points[0];
   Column<Scalar> weights;
   Random(0, "dependence").fill_normal(weights);
-  Vector<Scalar> gradients[2];
-  for (Vector<Scalar>& gradient : gradients) {
-    typename AnyModel<Scalar>::Workspace workspace;
+  typename AnyModel<Scalar>::Workspace workspace;
+  const auto gradient = [&](const Column<Scalar>& factors) {
     Column<Scalar> unused;
+    Vector<Scalar> sum = Vector<Scalar>::Zero(count);
     contrast.model.log_density(theta, points, unused, workspace);
-    contrast.model.add_gradient(theta, points, weights, gradient.setZero(count), workspace);
-    std::reverse(&points(0, variable), &points(0, variable) + kBlockRows);
-  }
+    contrast.model.add_gradient(theta, points, factors, sum, workspace);
+    return sum;
+  };
+  weights -= weights.mean();
+  const Vector<Scalar> level = gradient(Column<Scalar>::Ones());
+  const Vector<Scalar> before = gradient(weights);
+  std::reverse(&points(0, variable), &points(0, variable) + kBlockRows);
+  const Vector<Scalar> after = gradient(weights);
   std::vector<Index> acting;
   for (Index i = 0; i < count; ++i) {
-    if (gradients[0][i] != gradients[1][i] || gradients[0][i] == 0) acting.push_back(i);
+    if (before[i] != after[i] || std::abs(before[i]) <= 1e-5 * std::abs(level[i]))
+      acting.push_back(i);
   }
   return limits.with_free_constant().only(acting, x);
 }

@@ -6,13 +6,13 @@
 #include <optional>
 #include <vector>
 
-#include "unnorm/core/log_sum_exp.hpp"
-#include "unnorm/engine/guarded_model.hpp"
-#include "unnorm/engine/noise_sampler.hpp"
-#include "unnorm/engine/solve.hpp"
 #include "unnorm/cluster/fit_kmeans.hpp"
+#include "unnorm/core/log_sum_exp.hpp"
+#include "unnorm/model/mixture.hpp"
+#include "unnorm/noise/any_noise.hpp"
 #include "unnorm/noise/gaussian.hpp"
 #include "unnorm/noise/uniform.hpp"
+#include "unnorm/stats/column_profile.hpp"
 
 namespace unnorm::detail {
 
@@ -49,9 +49,10 @@ UNNORM_LAZY Partition shells(const Eigen::MatrixXd& z, Index count) {
 template <Real Scalar>
 class MixtureStart {
  public:
-  /// The components must outlive this object.
-  MixtureStart(const std::vector<AnyModel<Scalar>>& components, const DataView& data)
-      : components_(components), count_(std::ssize(components)) {
+  /// The components and the fitter must outlive this object.
+  MixtureStart(const std::vector<AnyModel<Scalar>>& components, const DataView& data,
+               const PartFitter<Scalar>& fitter)
+      : components_(components), fitter_(fitter), count_(std::ssize(components)) {
     const Index rows = std::max<Index>(2000, 400 * count_);
     x_ = data.gather<double>(Random(0, "mixture start").subsample(data.rows(), rows));
   }
@@ -128,17 +129,8 @@ class MixtureStart {
   std::optional<Eigen::VectorXd> fit_part(const AnyModel<Scalar>& component,
                                           const Eigen::MatrixXd& part) {
     if (part.rows() == 0) return {};
-    const Check check("MixtureModel");
-    const auto against = [&](const AnyNoise<Scalar>& noise) {
-      const Support support =
-          is_declared(component.support()) ? component.support() : noise.support();
-      NoiseSampler<Scalar> sampler(check, noise, support, 5, 1);
-      const Problem<Scalar> problem{check, guarded(component, support), sampler, logistic<Scalar>};
-      return solve(problem, part, {.threads = 1, .max_iterations = 100, .tolerance = 1e-2})
-          .minimum.x;
-    };
     try {
-      return against(GaussianNoise<Scalar>::fit(part));
+      return fitter_(component, part, GaussianNoise<Scalar>::fit(part));
     } catch (const FitError& error) {
       obstacle_ = text("Fitting a component to a part of X gave: ", error.what());
     }
@@ -146,13 +138,14 @@ class MixtureStart {
     const Eigen::VectorXd upper = x_.colwise().maxCoeff();
     if (is_declared(component.support()) || (lower.array() == upper.array()).any()) return {};
     try {
-      return against(UniformNoise<Scalar>(lower, upper));
+      return fitter_(component, part, UniformNoise<Scalar>(lower, upper));
     } catch (const FitError&) {
       return {};
     }
   }
 
   const std::vector<AnyModel<Scalar>>& components_;
+  const PartFitter<Scalar>& fitter_;
   Index count_;
   Eigen::MatrixXd x_;
   Eigen::VectorXd best_;
@@ -160,21 +153,16 @@ class MixtureStart {
   std::string obstacle_ = "No split of X gave every row a positive density.";
 };
 
-/// The caller's start, else the model's own or that of a mixture, else an empty vector.
-template <Real Scalar>
-Eigen::VectorXd known_start(const Check& check, const AnyModel<Scalar>& model, const DataView& X,
-                            const Eigen::VectorXd& given) {
-  Eigen::VectorXd start = given.size() > 0 ? given : model.start(X);
-  const MixtureParts<Scalar> parts = start.size() > 0 ? MixtureParts<Scalar>{} : model.components();
-  check.that(X.rows() >= std::ssize(parts.models), "the number of rows of X", X.rows(),
-             "at least that of the components, ", parts.models.size());
-  if (parts.models.size() == 1) return known_start(check, parts.models[0], X, {});
-  if (!parts.models.empty()) return MixtureStart<Scalar>(parts.models, X).find(parts.alike);
-  const std::string_view name = given.size() > 0 ? "options.start" : "the model's start";
-  const Index count = model.parameter_count();
-  if (start.size() > 0 && start.size() != count + 1) check.size(name, start.size(), count);
-  check.finite(name, start);
-  return start;
-}
-
 }  // namespace unnorm::detail
+
+template <unnorm::Real S>
+Eigen::VectorXd unnorm::MixtureModel<S>::start(const DataView& data,
+                                               const PartFitter<S>& fit_part) const {
+  const detail::Check check("MixtureModel");
+  check.data_to_fit("X", data, dimension());
+  check.that(data.rows() >= component_count(), "the number of rows of X", data.rows(),
+             "at least that of the components, ", component_count());
+  if (component_count() == 1) return given_[0].start(data, fit_part);
+  return fit_part ? detail::MixtureStart<S>(components_, data, fit_part).find(alike_)
+                  : Eigen::VectorXd();
+}
