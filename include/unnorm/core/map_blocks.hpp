@@ -6,9 +6,9 @@
 
 namespace unnorm::detail {
 
-/// A Result with `columns` entries for each row of X. function(block) takes a Block<Scalar> of rows,
-/// which it may change, and returns their Column or Block of results. Each thread calls its own
-/// copy of the function, which can so keep scratch space.
+/// A Result with `columns` entries for each row of X. function(block) takes a Block<Scalar> of
+/// rows, which it may change, and returns their Column or Block of results. Each thread calls its
+/// own copy of the function, which can so keep scratch space.
 template <class Result, Real Scalar, class Function>
 Result map_blocks(const DataView& X, Index columns, int threads, const Function& function) {
   Result result(X.rows(), columns);
