@@ -37,6 +37,7 @@ struct Spoiled {
   /// Checks that at most one fault in 40 is missed or added, and returns the Amari index.
   double amari() const {
     const auto ica = fit_ica(X, {.seed = static_cast<std::uint64_t>(faults.size())});
+    CHECK(ica.summary.identified());
     CHECK(ica.summary.converged());
     std::vector<Index> wrong;
     std::set_symmetric_difference(faults.begin(), faults.end(), ica.summary.outliers.begin(),
@@ -112,6 +113,25 @@ TEST_CASE("ICA tells faults from the spikes of sources", "[ica][slow]") {
       for (Index i = 0; i < faults[kind].rows; ++i) faults[kind].spoil(data, i);
       // No source here has less information than a Laplace one.
       CHECK(data.amari() < efficient_amari(2, kRows) * with_scatter(3));
+    }
+  }
+}
+
+TEST_CASE("ICA of sparse sources with faults is right, or not identified", "[ica][slow]") {
+  std::vector<Fault> faults = all_faults();
+  faults.push_back({"spikes of one channel", 40,
+                    [](Spoiled& s, Index i) { s.row(97 * i)[0] += 15 * s.random.normal(); }});
+  const std::vector<std::vector<SourceFamily>> recordings{
+      std::vector(3, kClicks), std::vector(3, kSpikes), {kClicks, kUniform, kLaplace}};
+  for (const std::size_t kind : {5, 6, 10, 12, 14}) {
+    for (std::uint64_t seed = 0; seed < 6; ++seed) {
+      INFO(faults[kind].name << ", seed " << seed);
+      Spoiled data(recordings[seed % 3], seed);
+      for (Index i = 0; i < faults[kind].rows; ++i) faults[kind].spoil(data, i);
+      const auto ica = fit_ica(data.X);
+      const MatrixXd product = (ica.unmixing * data.mixing).rowwise().normalized();
+      const double least_correlation = product.cwiseAbs().rowwise().maxCoeff().minCoeff();
+      CHECK((!ica.summary.identified() || least_correlation > IcaSummary::kReliable));
     }
   }
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "unnorm/core/types.hpp"
+#include "unnorm/stats/column_profile.hpp"
 #include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
@@ -81,8 +82,9 @@ class TableColumns {
                      std::max(column(rows.col(j).minCoeff()), -kReach);
       varying_.push_back(column);
     }
-    // Each column that a single row varies is a new value that leaving that row out would show
-    // (Good and Turing). Where over 1% of the rows have one, a new value is no sign of a fault.
+    // A column that varies in one row only would be constant without that row. So their number,
+    // over that of the rows, estimates how often a new row has a new value in a constant column
+    // (Good and Turing). Above 1%, a new value is no sign of an anomaly.
     if (nearly_constant > 2 + rows.rows() / 100) constant_.clear();
   }
 
@@ -116,7 +118,7 @@ class TableColumns {
   /// The median deviations up to which a column stays linear: 3.4σ for a Gaussian.
   static constexpr double kLinear = 5;
   /// The most that each side adds to the range, which a value 100 median deviations out reaches.
-  /// So one wild entry cannot silence its column.
+  /// So one extreme entry cannot scale its column down to nothing.
   static constexpr double kReach = 20;
 
   struct Scaling {

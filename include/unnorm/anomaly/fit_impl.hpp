@@ -5,7 +5,6 @@
 
 #include "unnorm/anomaly/fit.hpp"
 #include "unnorm/anomaly/scorer.hpp"
-#include "unnorm/core/map_blocks.hpp"
 
 namespace unnorm {
 
@@ -49,7 +48,7 @@ template <class>
 Eigen::VectorXd AnomalyDetector::noise_score(const DataView& X) const {
   detail::Check("AnomalyDetector::noise_score").data_with_columns("X", X, dimension_, threads_);
   return detail::map_blocks<Eigen::VectorXd, double>(
-      X, 1, threads_, [&](const Block<double>& x) { return scorer_->surprise(x); });
+      X, 1, threads_, [&](const Block<double>& x) { return scorer_->surprisal(x); });
 }
 
 template <class>

@@ -1,8 +1,8 @@
-// How far a row is from the bulk of the training rows.
+// How far a row is from the inliers among the training rows.
 //
 // The distance to the nearest of g random rows, averaged over many such groups, is a smooth form of
 // the distance to the nearest 1/g of all rows. It needs no sorting, and a cluster with much less
-// than 1/g of the rows is missing from most groups, so it cannot vouch for its own members. Larger
+// than 1/g of the rows is missing from most groups, so its members get large distances. Larger
 // clusters of anomalies are kept out by trimming: the groups are drawn from the inliers, which are
 // the rows with the least distances, found in rounds as in least trimmed squares.
 #pragma once
@@ -51,7 +51,7 @@ class NeighborDistance {
 
     std::vector<int> members(count);
     std::iota(members.begin(), members.end(), 0);
-    everyone_ = draw_groups(members, kGroupSize, random);
+    all_rows_ = draw_groups(members, kGroupSize, random);
     // The first round takes smaller groups, so that it trims larger clusters.
     inliers_ = draw_groups(members, kGroupSize / 2, random);
     for (int round = 0; round < kRounds; ++round) {
@@ -125,11 +125,11 @@ class NeighborDistance {
     Eigen::MatrixXd radii(rows, kShares);
     parallel_for(std::ssize(squares), threads, [&](Index b, int) {
       RowMajorMatrix<float> found(kBlockRows, kGroups);
-      for (Index g = 0; g < kGroups; ++g) found.col(g) = nearest(squares[b], everyone_, g);
+      for (Index g = 0; g < kGroups; ++g) found.col(g) = nearest(squares[b], all_rows_, g);
       Index end = kGroups;
       for (int s = 0; s < kShares; ++s) {
         // A group holds one of the nearest rows with this probability.
-        const double level = 1 - std::pow(1 - std::ldexp(share, -s), everyone_.rows());
+        const double level = 1 - std::pow(1 - std::ldexp(share, -s), all_rows_.rows());
         const auto rank = static_cast<Index>(level * kGroups);
         for (Index i = 0; i < rows_in_block(rows, b); ++i) {
           std::nth_element(&found(i, 0), &found(i, rank), &found(i, 0) + end);
@@ -147,7 +147,7 @@ class NeighborDistance {
 
   UNNORM_LAZY Column<double> capped(const Block<float>& squares) const {
     return mean_nearest(squares, inliers_)
-        .min(kMaxTrimmingFactor * mean_nearest(squares, everyone_));
+        .min(kMaxTrimmingFactor * mean_nearest(squares, all_rows_));
   }
 
   /// |z − r|² = |z|² + |r|² − 2 z·r, with a column for each reference row r.
@@ -163,7 +163,7 @@ class NeighborDistance {
 
   RowMajorMatrix<float> references_;
   Eigen::VectorXf squared_norms_;
-  Groups everyone_;
+  Groups all_rows_;
   Groups inliers_;
 };
 

@@ -2,14 +2,14 @@
 //
 // It is a weighted mean of three measures, each in interquartile ranges above its median:
 //
-// - the distance from the bulk of the rows (neighbors.hpp), which is coarse but hard to mislead;
+// - the distance from the inliers (neighbors.hpp), which is coarse but robust;
 // - the Mahalanobis radius in a Gaussian of the central rows, which allows for correlations;
-// - the surprise under Gaussian mixtures (surprise.hpp), which sees fine structure, but is noisy
+// - the surprisal under Gaussian mixtures (surprisal.hpp), which sees fine structure, but is noisy
 //   where there are many columns or the mixtures fit badly.
 //
-// That noise shows in the spread of the cross-validated surprise, which therefore sets the weights
-// of the last two. A row with a value in a gap of its column (fences.hpp) is then raised to the
-// highest scores, and one with a new value in a constant column above them all.
+// That noise shows in the spread of the cross-validated surprisal, which therefore sets the weights
+// of the last two. A row with a value in a gap of its column (tolerance_limits.hpp) is then raised
+// to the highest scores, and one with a new value in a constant column above them all.
 #pragma once
 
 #include <algorithm>
@@ -17,9 +17,10 @@
 #include <vector>
 
 #include "unnorm/anomaly/columns.hpp"
-#include "unnorm/anomaly/fences.hpp"
 #include "unnorm/anomaly/neighbors.hpp"
-#include "unnorm/anomaly/surprise.hpp"
+#include "unnorm/anomaly/surprisal.hpp"
+#include "unnorm/anomaly/tolerance_limits.hpp"
+#include "unnorm/core/map_blocks.hpp"
 
 namespace unnorm::detail {
 
@@ -35,36 +36,31 @@ class AnomalyScorer {
     const Eigen::MatrixXd z = columns_(rows);
     Eigen::VectorXd steps(z.cols());
     for (Index j = 0; j < z.cols(); ++j) {
-      std::vector<double> sorted(z.col(j).begin(), z.col(j).end());
-      std::sort(sorted.begin(), sorted.end());
-      const std::vector<ValueRun> runs = runs_of(sorted);
+      const ColumnProfile profile(z, j);
+      const std::vector<ValueRun> runs = runs_of(profile.sorted());
       steps[j] = median_step(runs);
-      fences_.add(j, sorted, runs, steps[j]);
+      limits_.add(j, profile, runs, steps[j]);
     }
     Eigen::VectorXd distances;
     Eigen::VectorXd isolation;
-    Eigen::VectorXd surprises;
+    Eigen::VectorXd surprisals;
     distance_ = {z,         kTrimmedShare, Random(options.seed, "anomaly groups"), options.threads,
                  distances, isolation};
-    surprise_ = {z, distances, isolation, steps, options, summary, surprises};
-    Eigen::VectorXd radii(z.rows());
-    Block<double> block;
-    for (Index b = 0; b < block_count(z.rows()); ++b) {
-      DataView(z).load(b, block);
-      store_block(surprise_.mahalanobis(block), b, radii);
-    }
+    surprisal_ = {z, distances, isolation, steps, options, summary, surprisals};
+    const auto radii = map_blocks<Eigen::VectorXd, double>(
+        z, 1, 1, [&](const Block<double>& block) { return surprisal_.mahalanobis(block); });
 
     // The least spreads matter where most rows are equal: a hundredth of a range, half a
     // deviation, and one nat.
-    distance_units_ = {{distances.begin(), distances.end()}, 0.01};
-    radius_units_ = {{radii.begin(), radii.end()}, 0.5};
-    surprise_units_ = {{surprises.begin(), surprises.end()}, 1};
-    const double weight = std::pow(kEvenSpread / surprise_units_.spread, 3);
+    distance_units_ = Units::of(distances, 0.01);
+    radius_units_ = Units::of(radii, 0.5);
+    surprisal_units_ = Units::of(surprisals, 1);
+    const double weight = std::pow(kEvenSpread / surprisal_units_.spread, 3);
     radius_weight_ = std::min(weight, 1.0);
-    surprise_weight_ = weight + kLeastWeight;
+    surprisal_weight_ = weight + kLeastWeight;
     std::vector<double> scores(z.rows());
-    for (Index i = 0; i < z.rows(); ++i) scores[i] = blend(distances[i], radii[i], surprises[i]);
-    score_at_fence_ = high_ordinary_score(std::move(scores));
+    for (Index i = 0; i < z.rows(); ++i) scores[i] = blend(distances[i], radii[i], surprisals[i]);
+    score_at_limit_ = high_ordinary_score(std::move(scores));
   }
 
   /// The score of each sample. `epsilon` is that of the type that the samples came in.
@@ -74,25 +70,26 @@ class AnomalyScorer {
     if (columns_.size() == 0) return scores;
     const Block<double> z = columns_(x);
     const Column<double> distances = distance_(z, scratch);
-    const Column<double> radii = surprise_.mahalanobis(z);
-    const Column<double> surprises = surprise_(z);
-    const Column<double> depths = fences_.depths(z);
+    const Column<double> radii = surprisal_.mahalanobis(z);
+    const Column<double> surprisals = surprisal_(z);
+    const Column<double> exceedances = limits_.exceedances(z);
     for (Index i = 0; i < kBlockRows; ++i) {
-      double value = blend(distances[i], radii[i], surprises[i]);
-      if (depths[i] > 1) value = std::max(value, score_at_fence_ * (1 + std::log(depths[i])));
+      double value = blend(distances[i], radii[i], surprisals[i]);
+      if (exceedances[i] > 1)
+        value = std::max(value, score_at_limit_ * (1 + std::log(exceedances[i])));
       scores[i] += compress_tails(value, kLinearScores);
     }
     return scores;
   }
 
-  /// The surprise of each sample, in nats above its median.
-  UNNORM_LAZY Column<double> surprise(const Block<double>& x) const {
+  /// The surprisal of each sample, in nats above its median.
+  UNNORM_LAZY Column<double> surprisal(const Block<double>& x) const {
     if (columns_.size() == 0) return Column<double>::Zero();
-    return surprise_(columns_(x)) - surprise_units_.median;
+    return surprisal_(columns_(x)) - surprisal_units_.median;
   }
 
  private:
-  /// The spread of the surprise, in nats, at which all measures count alike. A Gaussian has it in
+  /// The spread of the surprisal, in nats, at which all measures count alike. A Gaussian has it in
   /// 18 columns, and most real tables in about 5. The weight falls with the cube of the spread.
   static constexpr double kEvenSpread = 4;
   /// Keeps a broken linear relation visible in a wide table.
@@ -109,10 +106,10 @@ class AnomalyScorer {
     double median = 0;
     double spread = 1;
 
-    Units() = default;
-    Units(const std::vector<double>& values, double least_spread)
-        : median(quantile(values, 0.5)),
-          spread(std::max(quantile(values, 0.75) - quantile(values, 0.25), least_spread)) {}
+    UNNORM_LAZY static Units of(const DataView& values, double least_spread) {
+      const ColumnProfile profile(values, 0);
+      return {profile.median(), std::max(profile.range(0.25), least_spread)};
+    }
     double operator()(double value) const { return (value - median) / spread; }
   };
 
@@ -128,26 +125,26 @@ class AnomalyScorer {
     return std::max(1.0, *(last - std::ssize(scores) / 200));
   }
 
-  double blend(double distance, double radius, double surprise) const {
-    // Surprise grows with the square of a distance, so beyond the ordinary rows its root is taken.
+  double blend(double distance, double radius, double surprisal) const {
+    // Surprisal grows with the square of a distance, so beyond the ordinary rows its root is taken.
     // The two pieces meet at 2 with the same slope.
-    const double units = surprise_units_(surprise);
+    const double units = surprisal_units_(surprisal);
     const double tempered = units > 2 ? std::sqrt(8 * units) - 2 : units;
     const double bounded = std::min(radius_units_(radius), kMaxRadius);
-    return (distance_units_(distance) + radius_weight_ * bounded + surprise_weight_ * tempered) /
-           (1 + radius_weight_ + surprise_weight_);
+    return (distance_units_(distance) + radius_weight_ * bounded + surprisal_weight_ * tempered) /
+           (1 + radius_weight_ + surprisal_weight_);
   }
 
   TableColumns columns_;
-  ColumnFences fences_;
+  ToleranceLimits limits_;
   NeighborDistance distance_;
-  MixtureSurprise surprise_;
+  MixtureSurprisal surprisal_;
   Units distance_units_;
   Units radius_units_;
-  Units surprise_units_;
+  Units surprisal_units_;
   double radius_weight_ = 0;  // the distance has a weight of 1
-  double surprise_weight_ = 0;
-  double score_at_fence_ = 1;
+  double surprisal_weight_ = 0;
+  double score_at_limit_ = 1;
 };
 
 }  // namespace unnorm::detail

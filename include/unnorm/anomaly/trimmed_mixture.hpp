@@ -1,8 +1,8 @@
-// A Gaussian mixture that anomalies among its rows do not bend.
+// A Gaussian mixture that is robust to anomalies among its rows.
 //
 // It is fitted by EM with trimming (Neykov et al., 2007): each round leaves out the least likely
-// rows. The first round leaves out the rows that are furthest from the bulk instead, so a small,
-// remote cluster never gets a component, while a larger one keeps some rows and wins the rest back.
+// rows. The first round leaves out the rows that are most isolated instead, so a small,
+// remote cluster never gets a component, while a larger one keeps some rows and regains the rest.
 #pragma once
 
 #include <utility>
@@ -20,7 +20,7 @@ namespace unnorm::detail {
 inline constexpr double kTrimmedShare = 0.07;
 
 /// Draws each covariance toward their mean, as if by d² / 40 more rows, so that a small component
-/// does not learn its rows by heart.
+/// does not overfit.
 UNNORM_LAZY Em::Mixture with_pooled_covariances(const Em::Mixture& mixture, double rows) {
   if (mixture.size() == 1) return mixture;
   const Index d = mixture.dimension();

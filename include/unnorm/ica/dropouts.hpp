@@ -2,11 +2,7 @@
 // from the others, so only the exact repetition shows them.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <vector>
-
-#include "unnorm/ica/recording.hpp"
+#include "unnorm/ica/row_list.hpp"
 
 namespace unnorm::detail {
 
@@ -41,7 +37,7 @@ inline RowList stuck_rows(const DataView& X, Index column) {
   });
   if (starts.size() == 1) return {};
   starts.push_back(X.rows());
-  // About one sound recording in a thousand has a run this unlikely.
+  // About one faultless recording in a thousand has a run this unlikely.
   const double least_chance = 1e-3 / static_cast<double>(X.rows() * X.cols());
   RowList stuck;
   for (Index run = 0; run + 1 < std::ssize(starts); ++run) {

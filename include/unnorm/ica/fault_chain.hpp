@@ -11,16 +11,6 @@
 
 namespace unnorm::detail {
 
-/// Cuts a list into runs, in which at most `gap` rows are missing at a time.
-inline std::vector<RowList> runs_of(const RowList& rows, Index gap = 0) {
-  std::vector<RowList> runs;
-  for (const Index row : rows) {
-    if (runs.empty() || runs.back().back() + 1 + gap < row) runs.emplace_back();
-    runs.back().push_back(row);
-  }
-  return runs;
-}
-
 /// The likeliest faults among T rows, given each row's log-likelihood ratio for a fault. A run of
 /// faults begins with the chance 1 / T, and lasts about as long as those of `previous` do.
 inline RowList likeliest_faults(const RowList& rows, const std::vector<float>& log_ratios,

@@ -2,7 +2,8 @@
 //
 // The rows outside dropouts are whitened to their rank (whiten.hpp). A rough unmixing is found, and
 // with it the outliers (outliers.hpp). Rounds of NCE on the other rows then refine the unmixing and
-// each source's density in turn (rounds.hpp), and the result is graded (reliability.hpp).
+// each source's density in turn (rounds.hpp), and each source gets a reliability
+// (reliability.hpp).
 #pragma once
 
 #include <vector>
@@ -20,28 +21,26 @@ namespace detail {
 
 /// Scales the sources to mean 0 and variance 1, and puts them in their defined order and sign.
 UNNORM_LAZY IcaFit<double> standard_form(const WhitenedData& data, const IcaRounds& rounds,
+                                         const std::vector<PointSet<float>>& competing_lines,
                                          int threads) {
   const Whitening& white = data.whitening;
   const Moments& all = data.of_all_rows;
-  const Frame& frame = rounds.frame();
-  const Eigen::MatrixXd unscaled = frame.unmixing * white.forward;
-  const Eigen::VectorXd means = frame.offset + unscaled * (all.mean - white.mean);
-  Eigen::VectorXd deviations = frame.unmixing.rowwise().norm();
+  const AffineMap& map = rounds.map();
+  const Eigen::MatrixXd unscaled = map.matrix * white.forward;
+  const Eigen::VectorXd means = map.offset + unscaled * (all.mean - white.mean);
+  Eigen::VectorXd deviations = map.matrix.rowwise().norm();
   if (std::ssize(data.rows) < all.count) {  // The whitening did not see the dropouts.
     const Eigen::MatrixXd weights = unscaled * all.unit.asDiagonal();
     const Eigen::MatrixXd weighted = weights * all.scatter;
     deviations = (weighted.cwiseProduct(weights).rowwise().sum() / all.divisor()).cwiseSqrt();
   }
-  const Eigen::MatrixXd unit = deviations.cwiseInverse().asDiagonal() * frame.unmixing;
-  const Eigen::MatrixXd inverse = unit.inverse();
-  const Eigen::MatrixXd mixing = white.backward * inverse;
-  Eigen::MatrixXd signed_mixing = mixing;
-  fix_signs(signed_mixing);
+  const Eigen::MatrixXd unit = deviations.cwiseInverse().asDiagonal() * map.matrix;
+  const Eigen::MatrixXd mixing = white.backward * Eigen::MatrixXd(unit.inverse());
   const Eigen::MatrixXd unmixing = unit * white.forward;
   const Eigen::VectorXd strengths = (mixing / mixing.cwiseAbs().maxCoeff()).colwise().norm();
   const std::vector<bool> gaussian = rounds.marginals().near_gaussian(rounds.sources().count);
-  const Eigen::VectorXd reliability =
-      reliabilities(rounds.sources(), rounds.marginals().densities, gaussian, threads);
+  const Eigen::VectorXd reliability = reliabilities(rounds.sources(), rounds.marginals().densities,
+                                                    gaussian, competing_lines, threads);
 
   IcaFit<double> result{
       unmixing,         mixing, all.mean, {}, white.log_abs_det + log_abs_det(unit),
@@ -49,9 +48,9 @@ UNNORM_LAZY IcaFit<double> standard_form(const WhitenedData& data, const IcaRoun
   result.summary.reliability.resize(reliability.size());
   Index place = 0;
   for (const Index i : falling_order(strengths)) {
-    const double sign = signed_mixing.col(i) == mixing.col(i) ? 1 : -1;
+    const double sign = mixing(first_largest(mixing.col(i)), i) < 0 ? -1 : 1;
     result.unmixing.row(place) = sign * unmixing.row(i);
-    result.mixing.col(place) = signed_mixing.col(i);
+    result.mixing.col(place) = sign * mixing.col(i);
     const double factor = sign / deviations[i];
     result.densities.push_back(
         transformed(rounds.marginals().densities[i], factor, -factor * means[i]));
@@ -77,10 +76,13 @@ IcaFit<double> fit_ica(const DataView& X, const IcaOptions& options) {
 
   Monitor monitor(options.progress);
   const RobustStart start = robust_start(recording, data.rows, options.seed, monitor);
-  IcaRounds rounds(recording, start.inliers, start.frame, noise_points, options, monitor);
-  rounds.run();
+  const IcaRounds rounds(recording, start.inliers, start.map, noise_points, options, monitor);
 
-  IcaFit<double> result = standard_form(data, rounds, options.threads);
+  std::vector<PointSet<float>> lines;
+  lines.reserve(start.competing_lines.size());
+  for (const RowList& rows : start.competing_lines)
+    lines.push_back(recording.points(rows, rounds.map()));
+  IcaFit<double> result = standard_form(data, rounds, lines, options.threads);
   result.summary.outliers = without(first_rows(X.rows()), start.inliers);
   if (monitor.cancelled()) result.summary.status = Status::cancelled;
   return result;

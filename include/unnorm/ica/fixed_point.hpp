@@ -56,7 +56,7 @@ struct ShapeContrast {
 
 /// Sets `slopes` to G′ of a column of sources, and returns the sums of ln cosh, tanh and G″.
 inline Eigen::Vector3d shape_sums(const float* sources, float even, float odd, float* slopes) {
-  simd::Packet<float> sizes{}, tanhs{}, bends{};
+  simd::Packet<float> sizes{}, tanhs{}, curvatures{};
   auto product = simd::broadcast(1.F);  // cosh s = e^|s| (1 + e) / 2, with e = exp(−2|s|)
   for (Index row = 0; row < kBlockRows; row += simd::kLanes<float>) {
     const auto s = simd::load(sources + row);
@@ -67,9 +67,9 @@ inline Eigen::Vector3d shape_sums(const float* sources, float even, float odd, f
     sizes += simd::abs(s);
     product *= 0.5F + 0.5F * e;
     tanhs += tanh;
-    bends += sech_squared * (even - 2 * odd * tanh);
+    curvatures += sech_squared * (even - 2 * odd * tanh);
   }
-  return {simd::sum(sizes + simd::log(product)), simd::sum(tanhs), simd::sum(bends)};
+  return {simd::sum(sizes + simd::log(product)), simd::sum(tanhs), simd::sum(curvatures)};
 }
 
 /// One pass: for each source a row with the means of ln cosh s, tanh s, G″(s) and G′(s) sᵀ.
@@ -105,7 +105,7 @@ UNNORM_LAZY Eigen::MatrixXd shape_means(const PointSet<float>& white,
          static_cast<double>(white.count);
 }
 
-/// Turns `rotation` towards independent sources of white points, and returns each one's nats.
+/// Moves `rotation` towards independent sources of white points, and returns each one's nats.
 UNNORM_LAZY Eigen::VectorXd fixed_point(const PointSet<float>& white, Eigen::MatrixXd& rotation,
                                         int threads, Monitor& monitor) {
   const Index size = rotation.rows();
@@ -127,7 +127,8 @@ UNNORM_LAZY Eigen::VectorXd fixed_point(const PointSet<float>& white, Eigen::Mat
     last_nats = nats;
     if (iteration == 0) continue;  // the first pass had to guess the nonlinearity
 
-    // Strong sources lead, within limits that keep the step well conditioned.
+    // Clearly non-Gaussian sources have longer rows, and so more weight in the orthogonalisation.
+    // No row is left under 5% of the longest, which keeps the matrix well conditioned.
     const Eigen::VectorXd lengths = step.rowwise().norm().array() + 1e-30;
     for (Index i = 0; i < size; ++i) {
       const double length = std::max(lengths[i], 0.05 * lengths.maxCoeff());

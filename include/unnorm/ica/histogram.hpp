@@ -17,7 +17,7 @@ struct Histogram {
   Column<double> log_widths;  ///< ln of the stretch of s that each knot stands for.
   Column<double> shares;      ///< Sum to 1.
   double count = 0;
-  double bandwidth = 0;  ///< The blur in u. Nothing narrower can be learned.
+  double bandwidth = 0;  ///< Of the smoothing, in u. Nothing narrower can be learned.
 };
 
 /// Where most of a source lies.
@@ -56,18 +56,19 @@ UNNORM_LAZY KnotGrid grid_over(const PointSet<float>& set, Index column) {
   for (const Block<float>& block : set.points) {
     mean_size += block.col(column).cwiseAbs().mean() / static_cast<double>(set.blocks());
   }
-  const Location body = location(set, column);
+  const Location middle = location(set, column);
   // A source that rests at one value has no quantile range to speak of.
-  const double scale = std::max({double{body.spread}, 0.1 * mean_size, 1e-30});
-  const double below = std::log1p((body.median - lowest) / scale) + kMargin;
-  const double above = std::log1p((highest - body.median) / scale) + kMargin;
+  const double scale = std::max({double{middle.spread}, 0.1 * mean_size, 1e-30});
+  const double below = std::log1p((middle.median - lowest) / scale) + kMargin;
+  const double above = std::log1p((highest - middle.median) / scale) + kMargin;
   const double step = (below + above) / (KnotGrid::kKnots - 1);
-  return {body.median, scale, step, std::max<Index>(std::lround(below / step), 1)};
+  return {middle.median, scale, step, std::max<Index>(std::lround(below / step), 1)};
 }
 
 /// Splits each point between its two knots, in proportion. The mean of a SourceDensity's logarithm
 /// over the points is then exactly its sum over the knots.
-inline Column<double> share_out(const PointSet<float>& set, Index column, const KnotGrid& grid) {
+inline Column<double> linear_binning(const PointSet<float>& set, Index column,
+                                     const KnotGrid& grid) {
   Column<double> counts = Column<double>::Zero();
   Column<double> carried = Column<double>::Zero();  // from each cell to its right knot
   for (Index b = 0; b < set.blocks(); ++b) {
@@ -90,14 +91,15 @@ inline Column<double> share_out(const PointSet<float>& set, Index column, const 
   return counts.max(0) / static_cast<double>(set.count);
 }
 
-/// The histogram of one column, blurred a little. Without that, the likelihood of a hard edge or a
-/// discrete source would have no maximum, and the density would pin the unmixing where it stands.
+/// The histogram of one column, smoothed a little. Without that, the likelihood of a hard edge or a
+/// discrete source would have no maximum, and the density would be too sharp for the unmixing to
+/// move.
 inline Histogram histogram(const PointSet<float>& set, Index column, const KnotGrid& grid) {
   Histogram result;
   result.grid = grid;
   result.count = static_cast<double>(set.count);
   result.bandwidth = std::max(result.grid.step, 1 / std::sqrt(result.count));
-  result.shares = share_out(set, column, result.grid);
+  result.shares = linear_binning(set, column, result.grid);
   // Each pass of [1 2 1] / 4 adds half a cell's width squared to the variance.
   const long passes = std::lround(2 * std::pow(result.bandwidth / result.grid.step, 2));
   for (long pass = 0; pass < passes; ++pass) {

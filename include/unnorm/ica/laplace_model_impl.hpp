@@ -16,9 +16,9 @@ Eigen::VectorXd laplace_start(const DataView& data, Index dimension) {
               dimension, "; fit_ica takes data of any rank");
   }
   Monitor silent;
-  const Frame frame = starting_frame({data, white, 1}, first_rows(data.rows()),
-                                     Frame::identity(dimension), 0, silent);
-  const Eigen::MatrixXd rows = frame.unmixing * white.forward;
+  const AffineMap map = starting_map({data, white, 1}, first_rows(data.rows()),
+                                     AffineMap::identity(dimension), 0, silent);
+  const Eigen::MatrixXd rows = map.matrix * white.forward;
   return rows.reshaped<Eigen::RowMajor>();
 }
 

@@ -1,4 +1,4 @@
-// The densities of all the sources, as they stand.
+// The current densities of all the sources.
 #pragma once
 
 #include <algorithm>
@@ -18,12 +18,12 @@ UNNORM_LAZY Column<double> fixed_log_values(const Histogram& data, IcaDensity fa
   const double spread = (data.shares * (data.knots - data.knots[median]).abs()).sum();
   // The logistic density is 1 / cosh²(t / w), and its mean distance is w ln 2.
   const bool laplace = family == IcaDensity::laplace;
-  const Bend bend{Bend::Kind::corner, 1, data.knots[median],
-                  laplace ? 1e-9 : spread / std::numbers::ln2};
+  const ShapeTerm term{ShapeTerm::Kind::log_cosh, 1, data.knots[median],
+                       laplace ? 1e-9 : spread / std::numbers::ln2};
   Column<double> value;
   Column<double> unused;
-  bend.evaluate(data.knots, value, unused);
-  return -value * (laplace ? 1 / spread : 2 / bend.width);
+  term.evaluate(data.knots, value, unused);
+  return -value * (laplace ? 1 / spread : 2 / term.width);
 }
 
 /// The most log-likelihood over a Gaussian's that a search among this many Gaussian sources finds
@@ -70,9 +70,9 @@ struct Marginals {
     std::sort(rising.begin(), rising.end());
     Index count = std::ssize(rising);
     while (count > 0 && rising[count - 1] > nats_by_chance(count)) --count;
-    std::vector<bool> flags(rising.size());
-    for (std::size_t i = 0; i < nats.size(); ++i)
-      flags[i] = count > 0 && nats[i] <= rising[count - 1];
+    std::vector<bool> flags;
+    flags.reserve(nats.size());
+    for (const double value : nats) flags.push_back(count > 0 && value <= rising[count - 1]);
     return flags;
   }
 };

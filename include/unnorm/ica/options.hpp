@@ -53,7 +53,7 @@ struct IcaSummary : NceSummary {
   /// The reliability from which a component counts as identified.
   static constexpr double kReliable = 0.95;
 
-  /// Whether every component is reliable, and so recurs with other seeds and other data.
+  /// Whether every component is reliable, and so should recur with other seeds and other data.
   bool identified() const {
     return std::all_of(reliability.begin(), reliability.end(),
                        [](double value) { return value >= kReliable; });

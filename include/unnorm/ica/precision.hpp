@@ -12,8 +12,8 @@
 
 namespace unnorm::detail {
 
-/// The gaps that must confirm a step; each does so by chance once in four at most. A column with
-/// fewer holds exact codes.
+/// The number of gaps between values that must be multiples of a step; one is so by chance with a
+/// probability of at most 1/4. A column with fewer gaps is taken to hold exact codes.
 inline constexpr int kLeastGaps = 12;
 
 /// The largest step such that these rising values differ by its multiples, or 0 if there is none.

@@ -1,11 +1,15 @@
 // How well the data determines each source.
 //
-// Turning two sources by an angle changes their log-likelihood with the slope Σ (ψᵢ sⱼ − ψⱼ sᵢ) and
-// the curvature Σ (ψᵢ′ sⱼ² − ψᵢ sᵢ + ψⱼ′ sᵢ² − ψⱼ sⱼ), where ψ = −(ln p)′ is the score. By the
+// Rotating two sources by an angle changes their log-likelihood with the slope Σ (ψᵢ sⱼ − ψⱼ sᵢ)
+// and the curvature Σ (ψᵢ′ sⱼ² − ψᵢ sᵢ + ψⱼ′ sᵢ² − ψⱼ sⱼ), where ψ = −(ln p)′ is the score. By the
 // sandwich formula, the angle's variance is that of the slope over the squared curvature. If the
 // pair looks the same at every angle, as two Gaussians do, or two sources that only swell and fade
 // together, the curvature is 0 but for chance, and the angle is arbitrary. Real rows are not
 // independent, so both variances are measured between long stretches of the recording.
+//
+// That formula assumes that the fit is near the right optimum, which two checks on extreme rows
+// test. The extreme values of one source must predict no other source. And a line of far rows that
+// could as well have been taken for a source (spikes.hpp) must not be extreme in several.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +17,8 @@
 #include <vector>
 
 #include "unnorm/core/products.hpp"
-#include "unnorm/ica/marginals.hpp"
+#include "unnorm/ica/density_table.hpp"
+#include "unnorm/ica/recording.hpp"
 
 namespace unnorm::detail {
 
@@ -47,6 +52,13 @@ class ScoredSource {
     Column<float>::Map(standard) = (Column<float>::Map(values) - median_) * (1 / unit_);
   }
 
+  /// The mean distance of a column of other points from the median, in these units.
+  double mean_distance(const PointSet<float>& points, Index column) const {
+    double sum = 0;
+    for (Index k = 0; k < points.count; ++k) sum += std::abs(points(k, column) - median_);
+    return sum / (points.total_weight * unit_);
+  }
+
  private:
   DensityTable<float> table_;
   float median_;
@@ -54,14 +66,14 @@ class ScoredSource {
 };
 
 /// For each pair, the slope and the curvature over the rows from `first` to before `end`.
-UNNORM_LAZY std::array<Eigen::MatrixXd, 2> turning_sums(const PointSet<float>& sources,
-                                                        const std::vector<ScoredSource>& scored,
-                                                        Index first, Index end) {
+UNNORM_LAZY std::array<Eigen::MatrixXd, 2> rotation_sums(const PointSet<float>& sources,
+                                                         const std::vector<ScoredSource>& scored,
+                                                         Index first, Index end) {
   const Index size = std::ssize(scored);
   Block<float> standard(kBlockRows, size);
   Block<float> scores(kBlockRows, size);
   Block<float> derivatives(kBlockRows, size);
-  Block<float> weighted(kBlockRows, size);
+  Block<float> weighted;
   Eigen::MatrixXf slopes = Eigen::MatrixXf::Zero(size, size);
   Eigen::MatrixXf curvatures = Eigen::MatrixXf::Zero(size, size);
   for (Index b = first / kBlockRows; b * kBlockRows < end; ++b) {
@@ -86,14 +98,48 @@ UNNORM_LAZY std::array<Eigen::MatrixXd, 2> turning_sums(const PointSet<float>& s
           (curvatures + curvatures.transpose()).cast<double>()};
 }
 
+/// For each source, the share of its variance that the extreme values of the others explain, beyond
+/// chance. A row counts in the regression on its most extreme source, if that is 3 deviations out.
+UNNORM_LAZY Eigen::ArrayXd leaked_shares(const PointSet<float>& sources, int threads) {
+  const Index size = sources.points[0].cols();
+  const auto [mean, covariance] = mean_and_covariance(sources, threads, [](Block<double>&) {});
+  Eigen::MatrixXf products = Eigen::MatrixXf::Zero(size, size);
+  Block<float> standard;
+  Block<float> extreme(kBlockRows, size);
+  for (Index b = 0; b < sources.blocks(); ++b) {
+    standard = sources.points[b];
+    Column<float> largest = Column<float>::Constant(3);
+    for (Index j = 0; j < size; ++j) {
+      auto z = standard.col(j).array();
+      z = (z - static_cast<float>(mean[j])) *
+          static_cast<float>(1 / std::sqrt(covariance(j, j) + 1e-12));
+      largest = largest.max(z.abs());
+    }
+    for (Index j = 0; j < size; ++j) {
+      const auto keep = [](auto z, auto most) { return simd::abs(z) < most ? decltype(z){} : z; };
+      simd::transform(&extreme(0, j), keep, &standard(0, j), largest.data());
+    }
+    extreme.bottomRows(kBlockRows - sources.rows_in(b)).setZero();
+    add_inner_products(standard, extreme, products);
+  }
+  // Chance gives χ² with under k degrees of freedom, which exceeds 2k + 10 once in 1,000 at most.
+  Eigen::ArrayXd squares = Eigen::ArrayXd::Constant(size, -static_cast<double>(2 * size + 10));
+  for (Index j = 0; j < size; ++j) {
+    const double own = std::exchange(products(j, j), 0);
+    if (own > 0) squares += products.col(j).cast<double>().array().square() / own;
+  }
+  return squares / sources.total_weight;
+}
+
 /// Stands for the variance of an arbitrary angle. Two fits of such a pair match with a mean cosine
 /// of 0.9.
 inline constexpr double kArbitraryAngle = 0.12;
 
 /// The sandwich formula, from the squared curvature and the variances of slope and curvature.
 inline double angle_variance(double slope_noise, double squared_curvature, double curvature_noise) {
-  // The fit seeks out curvature. In Gaussian pairs it finds up to 8 times the noise, and a variance
-  // of 0.004 or more, which the largest factor turns into that of an arbitrary angle.
+  // The fit maximises the curvature, which so is biased upwards. For simulated Gaussian pairs its
+  // square reaches kChance times its variance, and the formula gives 0.004 or more. kLargestFactor
+  // raises that to kArbitraryAngle.
   constexpr double kChance = 8;
   constexpr double kLargestFactor = 30;
   const double real_share = 1 - kChance * curvature_noise / squared_curvature;
@@ -106,15 +152,17 @@ inline double angle_variance(double slope_noise, double squared_curvature, doubl
 /// See IcaSummary::reliability. `gaussian` flags the sources that cannot be told from Gaussian.
 UNNORM_LAZY Eigen::VectorXd reliabilities(const PointSet<float>& sources,
                                           const std::vector<SourceDensity>& densities,
-                                          const std::vector<bool>& gaussian, int threads) {
+                                          const std::vector<bool>& gaussian,
+                                          const std::vector<PointSet<float>>& competing_lines,
+                                          int threads) {
   const Index size = std::ssize(densities);
   std::vector<ScoredSource> scored;
   for (Index i = 0; i < size; ++i) scored.emplace_back(sources, i, densities[i]);
   // Fewer stretches would give noisy variances, and more would miss slow changes.
   const Index stretches = std::min<Index>(32, sources.count);
   const auto add_stretch = [&](Index k, int, Totals& totals) {
-    const auto [slope, curvature] = turning_sums(sources, scored, sources.count * k / stretches,
-                                                 sources.count * (k + 1) / stretches);
+    const auto [slope, curvature] = rotation_sums(sources, scored, sources.count * k / stretches,
+                                                  sources.count * (k + 1) / stretches);
     Eigen::Map<Eigen::MatrixXd> sums(totals.data(), size, 3 * size);
     sums.leftCols(size) += slope.cwiseAbs2();
     sums.middleCols(size, size) += curvature;
@@ -122,6 +170,13 @@ UNNORM_LAZY Eigen::VectorXd reliabilities(const PointSet<float>& sources,
   };
   const Eigen::VectorXd totals = parallel_sum(stretches, 3 * size * size, threads, add_stretch);
   const Eigen::Map<const Eigen::MatrixXd> sums(totals.data(), size, 3 * size);
+
+  Eigen::ArrayXd least_variances = leaked_shares(sources, threads).min(kArbitraryAngle);
+  for (const PointSet<float>& line : competing_lines) {
+    Mask extreme(size);  // The mean of three Laplace distances exceeds 3 once in 160 times.
+    for (Index i = 0; i < size; ++i) extreme[i] = scored[i].mean_distance(line, i) > 3;
+    if (extreme.count() > 1) least_variances = extreme.select(kArbitraryAngle, least_variances);
+  }
 
   Eigen::VectorXd result(size);
   for (Index i = 0; i < size; ++i) {
@@ -134,7 +189,7 @@ UNNORM_LAZY Eigen::VectorXd reliabilities(const PointSet<float>& sources,
           gaussian[i] && gaussian[j] ? kArbitraryAngle : angle_variance(sums(i, j), squared, noise);
     }
     // This is the cosine between two estimates, whose difference has twice the variance.
-    result[i] = 1 / std::sqrt(1 + 2 * variance);
+    result[i] = 1 / std::sqrt(1 + 2 * std::max(variance, least_variances[i]));
   }
   return result;
 }

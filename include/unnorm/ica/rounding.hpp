@@ -16,16 +16,6 @@
 
 namespace unnorm::detail {
 
-/// The distance from the least to the greatest value of each column of the points.
-UNNORM_LAZY Eigen::VectorXd ranges_of(const PointSet<float>& set) {
-  Eigen::VectorXd ranges(set.points[0].cols());
-  for (Index j = 0; j < ranges.size(); ++j) {
-    const auto [lowest, highest] = extremes(set, j);
-    ranges[j] = highest - lowest;
-  }
-  return ranges;
-}
-
 /// Narrows a whitening of these rows, which has their full numerical rank, to the real directions.
 UNNORM_LAZY void drop_rounding(const DataView& X, const RowList& rows, int threads,
                                Whitening& white) {
@@ -51,12 +41,14 @@ UNNORM_LAZY void drop_rounding(const DataView& X, const RowList& rows, int threa
   const Eigen::MatrixXd directions = shares.vectors(white.rank).transpose();
   const Eigen::MatrixXd weights = directions * white.forward;
   const Eigen::VectorXd widest = weights.cwiseAbs() * largest_steps;
-  const Frame frame = Frame::identity(white.rank).then(directions);
-  const Eigen::VectorXd ranges = ranges_of(Recording{X, white, threads}.points(rows, frame));
+  const AffineMap map = AffineMap::identity(white.rank).then(directions);
+  const PointSet<float> points = Recording{X, white, threads}.points(rows, map);
   std::vector<Index> real;
   std::vector<Index> rounding;
   for (Index i = 0; i < white.rank; ++i) {
-    const bool explained = kMargin * shares.values()[i] >= 1 && ranges[i] <= kMargin * widest[i];
+    const auto [lowest, highest] = extremes(points, i);
+    const bool explained =
+        kMargin * shares.values()[i] >= 1 && highest - lowest <= kMargin * widest[i];
     (explained ? rounding : real).push_back(i);
   }
   if (rounding.empty() || real.empty()) return;

@@ -8,37 +8,33 @@
 #include "unnorm/engine/contrast.hpp"
 #include "unnorm/ica/determinant.hpp"
 #include "unnorm/ica/marginals.hpp"
-#include "unnorm/ica/pair_curvature.hpp"
 #include "unnorm/ica/product_model.hpp"
 #include "unnorm/ica/recording.hpp"
 #include "unnorm/ica/stratified_noise.hpp"
 
 namespace unnorm::detail {
 
-/// Keeps the data as its current sources, so that each round starts from B = I.
+/// Runs the rounds. It keeps the data as its current sources, so that each round starts from B = I.
 class IcaRounds {
  public:
-  UNNORM_LAZY IcaRounds(const Recording& recording, const RowList& rows, Frame start,
+  UNNORM_LAZY IcaRounds(const Recording& recording, const RowList& rows, AffineMap start,
                         Index noise_points, const IcaOptions& options, Monitor& monitor)
       : options_(options),
         monitor_(monitor),
         size_(recording.sources()),
         side_(array_side(noise_points, size_)),
-        frame_(std::move(start)),
-        sources_(std::make_shared<PointSet<float>>(recording.points(rows, frame_))),
+        map_(std::move(start)),
+        sources_(std::make_shared<PointSet<float>>(recording.points(rows, map_))),
         noise_(std::make_shared<PointSet<float>>(side_ * side_)) {
     summary_.noise = "the fitted sources, stratified";
     summary_.noise_ratio = noise_->total_weight / sources_->total_weight;
-  }
-
-  UNNORM_LAZY void run() {
     summary_.status = Status::iteration_limit;
     while (summary_.status == Status::iteration_limit && summary_.rounds < options_.max_rounds) {
       summary_.status = round();
     }
   }
 
-  const Frame& frame() const { return frame_; }
+  const AffineMap& map() const { return map_; }
   const PointSet<float>& sources() const { return *sources_; }
   const Marginals& marginals() const { return marginals_; }
   const IcaSummary& summary() const { return summary_; }
@@ -66,20 +62,21 @@ class IcaRounds {
   }
 
   /// Moves to NCE's estimate, and returns the log-likelihood gained. Where tails are so heavy that
-  /// a few noise points sway the estimate, it may lose some; then a shorter step is taken, or none.
+  /// a few noise points dominate the estimate, it may lose some; then a shorter step is taken, or
+  /// none.
   UNNORM_LAZY double advance(const ProductModel<float>& model, Eigen::VectorXd parameters) {
     for (int attempt = 0; attempt < 3; ++attempt) {
       const Eigen::MatrixXd unmixing =
           Eigen::Map<RowMajorMatrix<double>>(parameters.data(), size_, size_);
       double gain = sources_->total_weight * log_abs_det(unmixing) + log_ratio(model, parameters);
-      if (gain > negligible()) {  // Blur shifts a skewed density, which the offsets alone undo.
+      if (gain > negligible()) {  // Smoothing shifts a skewed density; undoing that is no gain.
         Eigen::VectorXd offsets_alone = identity(parameters.size());
         offsets_alone.tail(size_) = parameters.tail(size_);
         gain -= std::clamp(log_ratio(model, offsets_alone), 0.0, gain);
       }
       if (gain >= 0) {
         apply(unmixing, *sources_, options_.threads);
-        frame_ = frame_.then(unmixing);
+        map_ = map_.then(unmixing);
         // Offsets go into the densities, so that the sources keep a mean of 0.
         for (Index i = 0; i < size_; ++i) marginals_.shift(i, -parameters[size_ * size_ + i]);
         return gain;
@@ -137,11 +134,11 @@ class IcaRounds {
     return minimum;
   }
 
-  /// The scale of each source belongs to its density, and nothing determines the angle between two
-  /// Gaussians.
+  /// Fixes the diagonal of B, as each density has a scale of its own, and one entry for each pair
+  /// of Gaussian sources, whose angle nothing determines.
   UNNORM_LAZY Constraints held_entries() const {
     Constraints limits = completed({}, size_ * (size_ + 1) + 1);
-    const auto gaussian = [&](Index i) { return marginals_.learned[i].shape.bends.empty(); };
+    const auto gaussian = [&](Index i) { return marginals_.learned[i].shape.terms.empty(); };
     for (Index i = 0; i < size_; ++i) {
       for (Index j = 0; j <= i; ++j) {
         if (i != j && !(gaussian(i) && gaussian(j))) continue;
@@ -155,7 +152,7 @@ class IcaRounds {
   Monitor& monitor_;
   Index size_;
   Index side_;
-  Frame frame_;
+  AffineMap map_;
   std::shared_ptr<PointSet<float>> sources_;
   std::shared_ptr<PointSet<float>> noise_;
   Marginals marginals_;

@@ -2,13 +2,10 @@
 //
 // A source's spikes lie on a line, its column of the mixing matrix, and are the best evidence of
 // that column: for a source that is Gaussian or at rest between them, the only evidence. Faults can
-// lie on a line too, such as those of one channel. So a line becomes a column only if the bulk of
-// the data, whose sources are already fitted, has nothing against it.
+// lie on a line too, such as those of one channel. So a line becomes a column only if the central
+// rows, whose sources are already fitted, lose no more likelihood by it than chance explains. If
+// they allow more lines than there are sources, the choice among those is a guess.
 #pragma once
-
-#include <algorithm>
-#include <cmath>
-#include <vector>
 
 #include "unnorm/ica/far_lines.hpp"
 #include "unnorm/ica/marginals.hpp"
@@ -20,11 +17,10 @@ namespace unnorm::detail {
 UNNORM_LAZY double nats_of(const Eigen::MatrixXd& unmixing, PointSet<float> set, int threads) {
   apply(unmixing.rowwise().normalized(), set, threads);
   set.points.back().bottomRows(set.blocks() * kBlockRows - set.count).setZero();
-  const ModeContrast contrast;
   double total = 0;
   for (Index i = 0; i < unmixing.rows(); ++i) {
     // The contrast is of second order, and the logarithm keeps it from overstating large values.
-    total += set.total_weight * std::log1p(contrast.nats(set, i, i, 0) / set.total_weight);
+    total += set.total_weight * std::log1p(characteristic_nats(set, i, i, 0) / set.total_weight);
   }
   return total;
 }
@@ -36,51 +32,74 @@ UNNORM_LAZY Eigen::MatrixXd reflection_to_axis(Eigen::VectorXd vector, Index j) 
   return Eigen::MatrixXd::Identity(vector.size(), vector.size()) - 2 * vector * vector.transpose();
 }
 
-/// Turns the sources of `frame` to the lines of the far rows, and returns the rows on no such line.
-UNNORM_LAZY RowList follow_spikes(const Recording& recording, const Bulk& bulk, Frame& frame) {
+/// The far rows that lie on no source's line.
+struct UnexplainedRows {
+  RowList rows;
+  /// Those of each line that could have been a source's, had other lines not been taken first.
+  std::vector<RowList> competing_lines{};
+};
+
+/// Changes `map` so that lines of far rows become the axes of sources.
+UNNORM_LAZY UnexplainedRows align_with_spikes(const Recording& recording,
+                                              const Screening& screening, AffineMap& map) {
   constexpr Index kSpareLines = 8;  // Lines beyond so many more than the sources have few votes.
-  RowList others = bulk.far_rows;
   const Index size = recording.sources();
   Random random(0, "typical rows");
-  // The bulk's lesser spikes would sway the contrast, so its outermost hundredth is left out.
-  const RowList some = subsample(bulk.rows, 4096, random);
-  const std::vector<float> radii = radii_of(recording, some, frame);
+  // Lesser spikes would dominate the contrast, so the outermost hundredth of the rows is left out.
+  const RowList some = subsample(screening.central, 4096, random);
+  const std::vector<float> radii = radii_of(recording, some, map);
   const float edge = quantile(radii, 0.99);
   const PointSet<float> typical =
-      recording.points(rows_where(some, [&](Index k) { return radii[k] <= edge; }), frame);
-  Frame centred = frame;  // The lines meet where skewed sources rest, which is not at their mean.
+      recording.points(rows_where(some, [&](Index k) { return radii[k] <= edge; }), map);
+  AffineMap centred = map;  // The lines meet where skewed sources rest, which is not at their mean.
   for (Index j = 0; j < size; ++j) centred.offset[j] -= location(typical, j).median;
-  LineFinder finder(recording, bulk.far_rows, centred);
-  const std::vector<Line> lines = finder.lines(size + kSpareLines);
-  if (lines.empty()) return others;
-  Eigen::MatrixXd unmixing = Eigen::MatrixXd::Identity(size, size);
-  double nats = nats_of(unmixing, typical, recording.threads);
-  Eigen::VectorXd open = Eigen::VectorXd::Ones(size);  // 1 for each source that has no line yet
-  for (const Line& line : lines) {
-    const Eigen::VectorXd column = unmixing * line.direction;
-    const Eigen::VectorXd fresh = column.cwiseProduct(open);
-    if (fresh.norm() * line.length < finder.width()) continue;  // in the earlier lines' span
-    // The open sources turn so that the line is one of them. The others lose their leak of it.
+  LineFinder finder(recording, screening.far_rows, centred);
+
+  struct State {
+    Eigen::MatrixXd unmixing;
+    Eigen::VectorXd open;  // 1 for each source that has no line yet
+    double nats = -1;      // negative until it is needed
+  };
+  // Makes the line the axis of an open source, and returns true, if the central rows allow it.
+  const auto align = [&](State& state, const Line& line) {
+    const Eigen::VectorXd column = state.unmixing * line.direction;
+    const Eigen::VectorXd fresh = column.cwiseProduct(state.open);
+    if (fresh.norm() * line.length < finder.width()) return false;  // in the earlier lines' span
+    // The open sources are rotated, and the others are sheared to remove the line from them.
     Index j = 0;
     fresh.cwiseAbs().maxCoeff(&j);
     const Eigen::MatrixXd reflection = reflection_to_axis(fresh, j);
-    const Eigen::MatrixXd turned = reflection * unmixing;
+    const Eigen::MatrixXd rotated = reflection * state.unmixing;
     const Eigen::MatrixXd sheared =
-        turned - (column - fresh) * turned.row(j) / reflection.row(j).dot(fresh);
-    // A shear that changes the shape of the bulk's sources either way mixes them.
-    const double when_turned = nats_of(turned, typical, recording.threads);
+        rotated - (column - fresh) * rotated.row(j) / reflection.row(j).dot(fresh);
+    const double when_rotated = nats_of(rotated, typical, recording.threads);
     const double when_sheared = nats_of(sheared, typical, recording.threads);
-    // The loss is for each source, and a turn changes at least two.
+    // The loss is for one source, and a rotation changes at least two. A shear that changes the
+    // contrast in either direction has mixed sources.
     const double loss =
-        std::max(nats - when_turned, 0.0) / 2 + std::abs(when_turned - when_sheared);
-    if (!(loss <= nats_by_chance(size) + 0.02 * nats / static_cast<double>(size))) continue;
-    unmixing = sheared;
-    nats = when_sheared;
-    open[j] = 0;
-    others = without(others, line.rows);
+        std::max(state.nats - when_rotated, 0.0) / 2 + std::abs(when_rotated - when_sheared);
+    if (!(loss <= nats_by_chance(size) + 0.02 * state.nats / static_cast<double>(size)))
+      return false;
+    state = {sheared, state.open, when_sheared};
+    state.open[j] = 0;
+    return true;
+  };
+  State first{Eigen::MatrixXd::Identity(size, size), Eigen::VectorXd::Ones(size)};
+  State current = first;
+  UnexplainedRows left{screening.far_rows};
+  for (Index k = 0; k < size + kSpareLines; ++k) {
+    const Line line = finder.next();
+    if (line.rows.empty()) continue;
+    if (first.nats < 0)
+      current.nats = first.nats = nats_of(first.unmixing, typical, recording.threads);
+    if (align(current, line)) {
+      left.rows = without(left.rows, line.rows);
+    } else if (State alone = first; line.votes > 2.5 && (screening.at_rest || align(alone, line))) {
+      left.competing_lines.push_back(line.rows);  // Fewer than three events may line up by chance.
+    }
   }
-  frame = frame.then(unmixing);
-  return others;
+  map = map.then(current.unmixing);
+  return left;
 }
 
 }  // namespace unnorm::detail

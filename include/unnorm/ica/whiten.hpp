@@ -1,12 +1,9 @@
 // Whitening for ICA, and the data that it cannot take.
 #pragma once
 
-#include <algorithm>
-#include <vector>
-
 #include "unnorm/ica/dropouts.hpp"
 #include "unnorm/ica/rounding.hpp"
-#include "unnorm/stats/quantile.hpp"
+#include "unnorm/stats/column_profile.hpp"
 
 namespace unnorm::detail {
 
@@ -19,20 +16,18 @@ UNNORM_LAZY void refuse_fill_values(const Check& check, const DataView& X, const
     std::vector<double> sample;
     for (const Index row : some) sample.push_back(X(row, j));
     // One value that far lifts the deviation to at least kFar / √n times the range of the others.
-    const double body = quantile(sample, 0.75) - quantile(sample, 0.25);
-    if (deviations[j] <= body * kFar / (2 * std::sqrt(X.rows()))) continue;
-    Eigen::VectorXd column(X.rows());
-    for (Index row = 0; row < X.rows(); ++row) column[row] = X(row, j);
-    const auto [low, high] = std::minmax_element(column.begin(), column.end());
-    double inner_low = *high;
-    double inner_high = *low;
-    for (const double value : column) {
-      if (value > *low) inner_low = std::min(inner_low, value);
-      if (value < *high) inner_high = std::max(inner_high, value);
-    }
-    if (!(inner_low < inner_high) || *high - *low < kFar * (inner_high - inner_low)) continue;
-    const auto extreme = *high - inner_high > inner_low - *low ? high : low;
-    check.refuse("X has ", *extreme, " at row ", extreme - column.begin(), ", column ", j,
+    if (deviations[j] <= ColumnProfile(sample).range(0.25) * kFar / (2 * std::sqrt(X.rows())))
+      continue;
+    const ColumnProfile column(X, j);
+    if (column.range() == 0) continue;
+    const double low = *std::ranges::upper_bound(column.sorted(), column.least());
+    const double high = *(std::ranges::lower_bound(column.sorted(), column.greatest()) - 1);
+    if (!(low < high) || column.range() < kFar * (high - low)) continue;
+    const double extreme =
+        column.greatest() - high > low - column.least() ? column.greatest() : column.least();
+    Index row = 0;
+    while (X(row, j) != extreme) ++row;
+    check.refuse("X has ", extreme, " at row ", row, ", column ", j,
                  ", over a million times as far out as the column's other values; if it stands for "
                  "a missing value, remove its rows");
   }

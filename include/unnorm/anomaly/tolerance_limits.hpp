@@ -3,7 +3,7 @@
 // Distances and Gaussians miss two kinds of these. One is just beyond the sharp edge of a skewed
 // column. The other is near an atom, a value that many rows share: 1, in a column of zeros and of
 // amounts above 30. An atom is the natural origin of its column, so the other values are measured
-// by ln |x − atom|. Either kind sets a record in some measure, and is found by a fence a little
+// by ln |x − atom|. Either kind is extreme in some measure, and exceeds a tolerance limit a little
 // beyond the record of the training rows. In a column of codes, every other value is in a gap.
 #pragma once
 
@@ -16,22 +16,21 @@
 
 namespace unnorm::detail {
 
-/// The fences of all columns.
-class ColumnFences {
+/// The limits of all columns.
+class ToleranceLimits {
  public:
-  /// Adds those of one column of TableColumns, from its values in rising order, their runs and
-  /// their median step.
-  void add(Index column, const std::vector<double>& sorted, const std::vector<ValueRun>& runs,
+  /// Adds those of one column of TableColumns, from its values, their runs and their median step.
+  void add(Index column, const ColumnProfile& profile, const std::vector<ValueRun>& runs,
            double step) {
-    rows_ = std::ssize(sorted);
+    const std::vector<double>& sorted = profile.sorted();
+    rows_ = profile.size();
     if (std::ranges::min(runs, {}, &ValueRun::count).count >= kLeastCodeCount) {
       codes_.push_back({column, runs});
     }
-    const std::size_t tenth = sorted.size() / 10;
-    const double below = sorted[sorted.size() / 2] - sorted[tenth];
-    const double above = sorted[sorted.size() - 1 - tenth] - sorted[sorted.size() / 2];
-    if (above > kSkewed * below) add_fence({column, -1}, sorted);
-    if (below > kSkewed * above) add_fence({column, 1}, sorted);
+    const double below = profile.median() - profile.quantile(0.1);
+    const double above = profile.quantile(0.9) - profile.median();
+    if (above > kSkewed * below) add_limit({column, -1}, sorted);
+    if (below > kSkewed * above) add_limit({column, 1}, sorted);
     for (std::size_t k = 0; k < runs.size(); ++k) {
       if (!is_atom(runs, k, step)) continue;
       std::vector<double> others;
@@ -43,24 +42,25 @@ class ColumnFences {
       std::inplace_merge(others.begin(), upper, others.end(), [&](double a, double b) {
         return std::abs(a - runs[k].value) < std::abs(b - runs[k].value);
       });
-      for (const double sign : {-1, 1}) add_fence({column, sign, runs[k].value}, others);
+      for (const double sign : {-1, 1}) add_limit({column, sign, runs[k].value}, others);
     }
   }
 
-  /// For each sample, its greatest distance from a median in units of the distance to the fence.
-  /// A sample has crossed a fence if that is above 1.
-  UNNORM_LAZY Column<double> depths(const Block<double>& z) const {
+  /// For each sample, its greatest distance from a median in units of the distance to the limit.
+  /// A sample exceeds a limit if that is above 1.
+  UNNORM_LAZY Column<double> exceedances(const Block<double>& z) const {
     // With an exponential tail, one row in n (1 + m/4)⁴ passes the record of n rows by m scales, if
-    // the scale comes from four gaps. The margin m keeps the sum over the fences at kCrossingRate.
-    const double records = static_cast<double>(fences_.size()) / static_cast<double>(rows_);
-    const double margin = 4 * (std::pow(std::max(records / kCrossingRate, 1.0), 0.25) - 1);
-    Column<double> depths = Column<double>::Zero();
-    for (const Fence& fence : fences_) {
-      const double reach = fence.record + margin * fence.scale;
+    // the scale comes from four gaps. The margin m keeps the sum over the limits at
+    // kExceedanceRate.
+    const double records = static_cast<double>(limits_.size()) / static_cast<double>(rows_);
+    const double margin = 4 * (std::pow(std::max(records / kExceedanceRate, 1.0), 0.25) - 1);
+    Column<double> exceedances = Column<double>::Zero();
+    for (const Limit& limit : limits_) {
+      const double reach = limit.record + margin * limit.scale;
       for (Index i = 0; i < kBlockRows; ++i) {
-        const double value = z(i, fence.column);
-        if (fence.atom && same_value(value, *fence.atom)) continue;
-        depths[i] = std::max(depths[i], (fence.measure(value) - fence.median) / reach);
+        const double value = z(i, limit.column);
+        if (limit.atom && same_value(value, *limit.atom)) continue;
+        exceedances[i] = std::max(exceedances[i], (limit.measure(value) - limit.median) / reach);
       }
     }
     for (const Codes& codes : codes_) {
@@ -68,23 +68,24 @@ class ColumnFences {
         const auto is_code = [&](const ValueRun& run) {
           return same_value(z(i, codes.column), run.value);
         };
-        // A new code counts like a value at twice the distance of a fence.
-        if (std::ranges::none_of(codes.runs, is_code)) depths[i] = std::max(depths[i], 2.0);
+        // A new code counts like a value at twice the distance of a limit.
+        if (std::ranges::none_of(codes.runs, is_code))
+          exceedances[i] = std::max(exceedances[i], 2.0);
       }
     }
-    return depths;
+    return exceedances;
   }
 
  private:
-  /// The share of ordinary rows that may cross a fence: half of the usual false-alarm rate of 1%.
-  static constexpr double kCrossingRate = 0.005;
+  /// The share of ordinary rows that may exceed a limit: half of the usual false-alarm rate of 1%.
+  static constexpr double kExceedanceRate = 0.005;
   /// If the rarest value has this many rows, a value as common is missed with a chance of e⁻¹⁰.
   static constexpr Index kLeastCodeCount = 10;
   /// The ratio of its two sides from which a column is skewed. A Gaussian sample seldom reaches it.
   static constexpr double kSkewed = 1.5;
 
   /// The upper tail of a measure: ±x, or ±ln |x − atom|.
-  struct Fence {
+  struct Limit {
     Index column;
     double sign;
     std::optional<double> atom{};
@@ -111,27 +112,27 @@ class ColumnFences {
     return runs[k].count >= std::max(least, rows_ / (is_apart ? 100 : 20));
   }
 
-  /// From values in the order of their unsigned measure. Too few to have a tail give no fence.
-  void add_fence(Fence fence, const std::vector<double>& values) {
+  /// From values in the order of their unsigned measure. Too few to have a tail give no limit.
+  void add_limit(Limit limit, const std::vector<double>& values) {
     const std::size_t size = values.size();
     if (size < 20) return;
     const auto from_top = [&](std::size_t rank) {
-      return fence.measure(values[fence.sign > 0 ? size - 1 - rank : rank]);
+      return limit.measure(values[limit.sign > 0 ? size - 1 - rank : rank]);
     };
-    fence.median = from_top(size / 2);
-    // Anomalies among the training rows must not move the fence. So the record ignores values
+    limit.median = from_top(size / 2);
+    // Anomalies among the training rows must not move the limit. So the record ignores values
     // beyond twice the 99% point, which an exponential tail passes once in 5,000 rows.
-    const double limit = 2 * from_top(size / 100) - fence.median;
-    if (same_value(limit, fence.median)) return;
+    const double cutoff = 2 * from_top(size / 100) - limit.median;
+    if (same_value(cutoff, limit.median)) return;
     std::size_t first = 0;
-    while (from_top(first) > limit) ++first;
-    fence.record = from_top(first) - fence.median;
+    while (from_top(first) > cutoff) ++first;
+    limit.record = from_top(first) - limit.median;
     int gaps = 0;
     for (std::size_t rank = first + 1; rank < size; ++rank) {
       if (same_value(from_top(rank), from_top(rank - 1))) continue;
-      fence.scale += ++gaps * (from_top(rank - 1) - from_top(rank)) / 4;
+      limit.scale += ++gaps * (from_top(rank - 1) - from_top(rank)) / 4;
       if (gaps < 4) continue;
-      fences_.push_back(fence);
+      limits_.push_back(limit);
       return;
     }
   }
@@ -143,7 +144,7 @@ class ColumnFences {
   };
 
   Index rows_ = 1;
-  std::vector<Fence> fences_;
+  std::vector<Limit> limits_;
   std::vector<Codes> codes_;
 };
 

@@ -1,10 +1,10 @@
 // How unlikely a row is under Gaussian mixtures of the training rows.
 //
-// The surprise, −ln p, sees what a distance cannot: a row just off a thin curve, or one that breaks
-// a linear relation. It is averaged over mixtures that each leave out one fold of the rows, which
-// evens out their errors and gives every training row a surprise from a mixture that never saw it.
-// A mixture can give anomalies that resemble each other a component of their own. So one Gaussian
-// is also fitted to the most central rows, as by the minimum covariance determinant.
+// The surprisal, −ln p, sees what a distance cannot: a row just off a thin curve, or one that
+// breaks a linear relation. It is averaged over mixtures that each leave out one fold of the rows,
+// which evens out their errors and gives every training row a surprisal from a mixture that never
+// saw it. A mixture can give anomalies that resemble each other a component of their own. So one
+// Gaussian is also fitted to the most central rows, as by the minimum covariance determinant.
 #pragma once
 
 #include <algorithm>
@@ -17,20 +17,21 @@
 #include "unnorm/anomaly/neighbors.hpp"
 #include "unnorm/anomaly/options.hpp"
 #include "unnorm/anomaly/trimmed_mixture.hpp"
+#include "unnorm/stats/column_profile.hpp"
 
 namespace unnorm::detail {
 
 /// The mean of −ln p over a few trimmed mixtures, and the distance from one robust Gaussian.
-class MixtureSurprise {
+class MixtureSurprisal {
  public:
-  MixtureSurprise() = default;
+  MixtureSurprisal() = default;
 
   /// From rows of TableColumns in random order, the distance and isolation of each row, and the
-  /// step of each column. Sets `surprises` to the cross-validated surprise of each row.
-  UNNORM_LAZY MixtureSurprise(const Eigen::MatrixXd& z, const Eigen::VectorXd& distances,
-                              Eigen::VectorXd isolation, const Eigen::VectorXd& steps,
-                              const AnomalyOptions& options, AnomalySummary& summary,
-                              Eigen::VectorXd& surprises)
+  /// step of each column. Sets `surprisals` to the cross-validated surprisal of each row.
+  UNNORM_LAZY MixtureSurprisal(const Eigen::MatrixXd& z, const Eigen::VectorXd& distances,
+                               Eigen::VectorXd isolation, const Eigen::VectorXd& steps,
+                               const AnomalyOptions& options, AnomalySummary& summary,
+                               Eigen::VectorXd& surprisals)
       : columns_(Random(options.seed, "anomaly columns").subsample(z.cols(), kMaxColumns)),
         uses_radius_(is_shell(z)) {
     const Eigen::MatrixXd rows = features(z);
@@ -40,7 +41,8 @@ class MixtureSurprise {
       const auto radii = rows.col(rows.cols() - 1);
       isolation.array() += (radii.array() / quantile({radii.begin(), radii.end()}, 0.5) - 1).abs();
     }
-    bulk_ = fit_trimmed_mixture(rows, distances, 1, 1 - kInlierShare, floor, Random(options.seed));
+    central_ =
+        fit_trimmed_mixture(rows, distances, 1, 1 - kInlierShare, floor, Random(options.seed));
     std::vector<Index> inside[kFolds];
     std::vector<Index> outside[kFolds];
     for (Index i = 0; i < z.rows(); ++i) {
@@ -72,18 +74,18 @@ class MixtureSurprise {
       }
       if (size == most || !summary.converged()) break;
     }
-    surprises.resize(z.rows());
+    surprisals.resize(z.rows());
     parallel_for(kFolds, options.threads, [&](Index fold, int) {
       if (!fitted[fold]) fitted[fold] = fit(fold, summary.components);
       const Eigen::VectorXd found = held_out(fold, *fitted[fold]);
-      for (Index i = 0; i < found.size(); ++i) surprises[inside[fold][i]] = found[i];
+      for (Index i = 0; i < found.size(); ++i) surprisals[inside[fold][i]] = found[i];
     });
     for (std::optional<Em::Mixture>& mixture : fitted) {
       if (mixture) mixtures_.push_back(std::move(*mixture));
     }
   }
 
-  /// The surprise of each sample.
+  /// The surprisal of each sample.
   UNNORM_LAZY Column<double> operator()(const Block<double>& z) const {
     const Block<double> rows = features(z);
     Column<double> sum = Column<double>::Zero();
@@ -98,8 +100,8 @@ class MixtureSurprise {
   /// The Mahalanobis distance of each sample from the Gaussian of the most central rows.
   UNNORM_LAZY Column<double> mahalanobis(const Block<double>& z) const {
     Column<double> log_densities;
-    bulk_->log_density(features(z), log_densities);
-    const double peak = log_density(*bulk_, bulk_->components()[0].mean().transpose(), 1)[0];
+    central_->log_density(features(z), log_densities);
+    const double peak = log_density(*central_, central_->components()[0].mean().transpose(), 1)[0];
     return (2 * (peak - log_densities)).max(0.0).sqrt();
   }
 
@@ -112,10 +114,8 @@ class MixtureSurprise {
   /// Whether the rows lie around a hollow, as vectors of one length do. The interquartile range of
   /// the radius is 0.95/√d of its median for a Gaussian, and about half of that marks a shell.
   UNNORM_LAZY static bool is_shell(const Eigen::MatrixXd& z) {
-    const Eigen::VectorXd norms = z.rowwise().norm();
-    const std::vector<double> radii(norms.begin(), norms.end());
-    const double spread = quantile(radii, 0.75) - quantile(radii, 0.25);
-    return spread * std::sqrt(z.cols()) < 0.5 * quantile(radii, 0.5);
+    const ColumnProfile radii(Eigen::VectorXd(z.rowwise().norm()), 0);
+    return radii.range(0.25) * std::sqrt(z.cols()) < 0.5 * radii.median();
   }
 
   /// The columns that the mixtures model. The mean of each patch of a shell lies in its hollow, so
@@ -150,7 +150,7 @@ class MixtureSurprise {
     return std::clamp<Index>(std::min(kWork / (rows * size * size), rows / size), 1, 81);
   }
 
-  /// The mean surprise of the rows that a mixture is meant to explain.
+  /// The mean surprisal of the rows that a mixture is meant to explain.
   UNNORM_LAZY static double trimmed_mean(Eigen::VectorXd values) {
     std::sort(values.begin(), values.end());
     const double kept = (1 - kTrimmedShare) * static_cast<double>(values.size());
@@ -159,7 +159,7 @@ class MixtureSurprise {
 
   std::vector<Index> columns_;
   bool uses_radius_ = false;
-  std::optional<Em::Mixture> bulk_;
+  std::optional<Em::Mixture> central_;
   std::vector<Em::Mixture> mixtures_;
 };
 
