@@ -45,7 +45,7 @@ class LineFinder {
     squares_ = points_.rowwise().squaredNorm();
     const Eigen::MatrixXd candidates = points_(candidates_, Eigen::indexing::all);
     const Eigen::MatrixXd directions = candidates.rowwise().normalized();
-    const Eigen::ArrayXXd along = candidates * directions.transpose();
+    const Eigen::ArrayXXd along = product(candidates, directions.transpose(), 1);
     const Eigen::ArrayXd squares = squares_(candidates_);
     agreement_ = (along.square().colwise() - squares > -width_ * width_).cast<double>();
   }

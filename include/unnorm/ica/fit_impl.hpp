@@ -26,17 +26,17 @@ UNNORM_LAZY IcaFit<double> standard_form(const WhitenedData& data, const IcaRoun
   const Whitening& white = data.whitening;
   const Moments& all = data.of_all_rows;
   const AffineMap& map = rounds.map();
-  const Eigen::MatrixXd unscaled = map.matrix * white.forward;
+  const Eigen::MatrixXd unscaled = product(map.matrix, white.forward, 1);
   const Eigen::VectorXd means = map.offset + unscaled * (all.mean - white.mean);
   Eigen::VectorXd deviations = map.matrix.rowwise().norm();
   if (std::ssize(data.rows) < all.count) {  // The whitening did not see the dropouts.
     const Eigen::MatrixXd weights = unscaled * all.unit.asDiagonal();
-    const Eigen::MatrixXd weighted = weights * all.scatter;
+    const Eigen::MatrixXd weighted = product(weights, all.scatter, 1);
     deviations = (weighted.cwiseProduct(weights).rowwise().sum() / all.divisor()).cwiseSqrt();
   }
   const Eigen::MatrixXd unit = deviations.cwiseInverse().asDiagonal() * map.matrix;
-  const Eigen::MatrixXd mixing = white.backward * Eigen::MatrixXd(unit.inverse());
-  const Eigen::MatrixXd unmixing = unit * white.forward;
+  const Eigen::MatrixXd mixing = right_divided(white.backward, unit);
+  const Eigen::MatrixXd unmixing = product(unit, white.forward, 1);
   const Eigen::VectorXd strengths = (mixing / mixing.cwiseAbs().maxCoeff()).colwise().norm();
   const std::vector<bool> gaussian = rounds.marginals().near_gaussian(rounds.sources().count);
   const Eigen::VectorXd reliability = reliabilities(rounds.sources(), rounds.marginals().densities,

@@ -15,13 +15,13 @@ namespace unnorm::detail {
 UNNORM_LAZY Eigen::MatrixXd nearest_orthogonal(Eigen::MatrixXd matrix) {
   const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(matrix.rows(), matrix.rows());
   for (int iteration = 0; iteration < 60; ++iteration) {
-    Eigen::MatrixXd gram = matrix * matrix.transpose();
+    Eigen::MatrixXd gram = product(matrix, matrix.transpose(), 1);
     if (iteration == 0) {  // It converges once no singular value exceeds 1.
       const double bound = gram.cwiseAbs().colwise().sum().maxCoeff();
       matrix /= std::sqrt(bound);
       gram /= bound;
     }
-    matrix = (1.5 * identity - 0.5 * gram) * matrix;
+    matrix = product(Eigen::MatrixXd(1.5 * identity - 0.5 * gram), matrix, 1);
     if ((gram - identity).cwiseAbs().maxCoeff() < 1e-4) break;
   }
   return matrix;
@@ -135,7 +135,7 @@ UNNORM_LAZY Eigen::VectorXd fixed_point(const PointSet<float>& white, Eigen::Mat
       step.row(i) *= std::copysign(length / lengths[i], step(i, i));
       step(i, i) += (damping + 1e-3) * length;
     }
-    rotation = nearest_orthogonal(step) * rotation;
+    rotation = product(nearest_orthogonal(step), rotation, 1);
   }
   return contrast.nats;
 }

@@ -1,9 +1,9 @@
 // The start and the normaliser of IcaModel.
 #pragma once
 
-#include "unnorm/ica/determinant.hpp"
 #include "unnorm/ica/laplace_model.hpp"
 #include "unnorm/ica/start.hpp"
+#include "unnorm/linalg/elimination.hpp"
 
 namespace unnorm::detail {
 
@@ -18,13 +18,12 @@ Eigen::VectorXd laplace_start(const DataView& data, Index dimension) {
   Monitor silent;
   const AffineMap map = starting_map({data, white, 1}, first_rows(data.rows()),
                                      AffineMap::identity(dimension), 0, silent);
-  const Eigen::MatrixXd rows = map.matrix * white.forward;
+  const Eigen::MatrixXd rows = product(map.matrix, white.forward, 1);
   return rows.reshaped<Eigen::RowMajor>();
 }
 
 template <class>
 double laplace_log_partition(const Eigen::MatrixXd& unmixing) {
-  const SerialEigen serial;
   return 0.5 * static_cast<double>(unmixing.rows()) * std::numbers::ln2 - log_abs_det(unmixing);
 }
 

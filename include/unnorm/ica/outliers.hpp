@@ -9,10 +9,10 @@
 
 #include <numbers>
 
-#include "unnorm/ica/determinant.hpp"
 #include "unnorm/ica/product_model.hpp"
 #include "unnorm/ica/spikes.hpp"
 #include "unnorm/ica/start.hpp"
+#include "unnorm/linalg/elimination.hpp"
 
 namespace unnorm::detail {
 

@@ -7,6 +7,7 @@
 #include "unnorm/engine/point_set.hpp"
 #include "unnorm/ica/row_list.hpp"
 #include "unnorm/linalg/cholesky.hpp"
+#include "unnorm/linalg/dense_products.hpp"
 #include "unnorm/linalg/whitening.hpp"
 
 namespace unnorm::detail {
@@ -25,7 +26,7 @@ struct AffineMap {
 
   /// This map, followed by a linear one.
   UNNORM_LAZY AffineMap then(const Eigen::MatrixXd& next) const {
-    return {next * matrix, next * offset, next * dither};
+    return {product(next, matrix, 1), next * offset, product(next, dither, 1)};
   }
 };
 
@@ -40,7 +41,7 @@ struct Recording {
   /// The images of the chosen rows. They are computed in double and kept in float: at about unit
   /// size, its rounding is far below any sampling error, and it halves both time and memory.
   UNNORM_LAZY PointSet<float> points(const RowList& rows, const AffineMap& map) const {
-    const Eigen::MatrixXd matrix = map.matrix * whitening.forward;
+    const Eigen::MatrixXd matrix = product(map.matrix, whitening.forward, 1);
     PointSet<float> set(std::ssize(rows));
     PerThread<std::array<Block<double>, 2>> scratch(threads);
     parallel_for(set.blocks(), threads, [&](Index b, int thread) {

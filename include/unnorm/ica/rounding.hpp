@@ -8,10 +8,10 @@
 
 #include <vector>
 
-#include "unnorm/ica/determinant.hpp"
 #include "unnorm/ica/histogram.hpp"
 #include "unnorm/ica/precision.hpp"
 #include "unnorm/ica/recording.hpp"
+#include "unnorm/linalg/elimination.hpp"
 #include "unnorm/linalg/symmetric_eigen.hpp"
 
 namespace unnorm::detail {
@@ -37,9 +37,9 @@ UNNORM_LAZY void drop_rounding(const DataView& X, const RowList& rows, int threa
   errors << white.forward * steps.asDiagonal(), white.forward * steps;
   errors /= std::sqrt(12.0);
   if (kMargin * errors.squaredNorm() < 1) return;
-  const SymmetricEigen shares(errors * errors.transpose(), threads);
+  const SymmetricEigen shares(product(errors, errors.transpose(), 1), threads);
   const Eigen::MatrixXd directions = shares.vectors(white.rank).transpose();
-  const Eigen::MatrixXd weights = directions * white.forward;
+  const Eigen::MatrixXd weights = product(directions, white.forward, 1);
   const Eigen::VectorXd widest = weights.cwiseAbs() * largest_steps;
   const AffineMap map = AffineMap::identity(white.rank).then(directions);
   const PointSet<float> points = Recording{X, white, threads}.points(rows, map);
@@ -56,11 +56,11 @@ UNNORM_LAZY void drop_rounding(const DataView& X, const RowList& rows, int threa
   Eigen::MatrixXd dropped = weights(rounding, Eigen::indexing::all);
   const double unit = dropped.cwiseAbs().maxCoeff();
   dropped /= unit;
-  white.log_abs_det -= log_abs_det<double>(dropped * dropped.transpose()) / 2 +
+  white.log_abs_det -= log_abs_det(product(dropped, dropped.transpose(), 1)) / 2 +
                        static_cast<double>(dropped.rows()) * std::log(unit);
   const Eigen::MatrixXd kept = directions(real, Eigen::indexing::all);
-  white.forward = kept * white.forward;
-  white.backward = white.backward * kept.transpose();
+  white.forward = product(kept, white.forward, 1);
+  white.backward = product(white.backward, kept.transpose(), 1);
   white.rank = kept.rows();
 }
 

@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "unnorm/engine/contrast.hpp"
-#include "unnorm/ica/determinant.hpp"
 #include "unnorm/ica/marginals.hpp"
 #include "unnorm/ica/product_model.hpp"
 #include "unnorm/ica/recording.hpp"
 #include "unnorm/ica/stratified_noise.hpp"
+#include "unnorm/linalg/elimination.hpp"
 
 namespace unnorm::detail {
 

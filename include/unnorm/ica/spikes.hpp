@@ -29,7 +29,8 @@ UNNORM_LAZY double nats_of(const Eigen::MatrixXd& unmixing, PointSet<float> set,
 UNNORM_LAZY Eigen::MatrixXd reflection_to_axis(Eigen::VectorXd vector, Index j) {
   vector[j] += std::copysign(vector.norm(), vector[j]);
   vector.normalize();
-  return Eigen::MatrixXd::Identity(vector.size(), vector.size()) - 2 * vector * vector.transpose();
+  return Eigen::MatrixXd::Identity(vector.size(), vector.size()) -
+         2 * vector.lazyProduct(vector.transpose());
 }
 
 /// The far rows that lie on no source's line.
@@ -69,9 +70,9 @@ UNNORM_LAZY UnexplainedRows align_with_spikes(const Recording& recording,
     Index j = 0;
     fresh.cwiseAbs().maxCoeff(&j);
     const Eigen::MatrixXd reflection = reflection_to_axis(fresh, j);
-    const Eigen::MatrixXd rotated = reflection * state.unmixing;
+    const Eigen::MatrixXd rotated = product(reflection, state.unmixing, 1);
     const Eigen::MatrixXd sheared =
-        rotated - (column - fresh) * rotated.row(j) / reflection.row(j).dot(fresh);
+        rotated - (column - fresh).lazyProduct(rotated.row(j)) / reflection.row(j).dot(fresh);
     const double when_rotated = nats_of(rotated, typical, recording.threads);
     const double when_sheared = nats_of(sheared, typical, recording.threads);
     // The loss is for one source, and a rotation changes at least two. A shear that changes the
