@@ -38,6 +38,36 @@ TEST_CASE("The default ratio model follows modes, tails and discrete columns", "
   CHECK(error(coin_law(0.8), coin_law(0.3), 4, 2000, 2000) < 0.3);
 }
 
+TEST_CASE("The log-ratio of counts is linear although their variances differ") {
+  const auto poisson = [](double mean) {
+    return Law{
+        [=](Random& random) {
+          double count = 0;
+          for (double time = random.exponential(); time < mean; time += random.exponential())
+            ++count;
+          return count;
+        },
+        [=](double count) { return count * std::log(mean) - mean - std::lgamma(count + 1); }};
+  };
+  // A slope that is 10% off would leave an error of 0.45.
+  CHECK(error(poisson(6), poisson(3), 3, 2000, 2000) < 0.4);
+}
+
+TEST_CASE("A skewed column may be zero in many rows") {
+  const auto log_normal_or_zero = [](double zeros, double centre) {
+    const Law normal = normal_law(centre, 1);
+    return Law{[=](Random& random) {
+                 return random.uniform() < zeros ? 0 : std::exp(normal.draw(random));
+               },
+               [=](double x) {
+                 return x == 0 ? std::log(zeros)
+                               : std::log((1 - zeros) / x) + normal.log_density(std::log(x));
+               }};
+  };
+  // Ignoring the sizes of the values would leave an error of 1.2.
+  CHECK(error(log_normal_or_zero(0.3, 1), log_normal_or_zero(0.5, 0), 2, 2000, 2000) < 0.5);
+}
+
 TEST_CASE("A ratio does not depend on the sizes of the samples", "[slow]") {
   CHECK(error(normal_law(1, 1), normal_law(0, 1), 2, 300, 6000) < 0.3);
   CHECK(error(normal_law(1, 1), normal_law(0, 1), 2, 6000, 300) < 0.3);

@@ -1,6 +1,8 @@
 #include "support/catch.hpp"
 #include "support/pairs.hpp"
 #include "unnorm/density_ratio.hpp"
+#include "unnorm/nce.hpp"
+#include "unnorm/stats/normal_quantile.hpp"
 
 namespace unnorm::test::ratio_fit {
 
@@ -72,6 +74,22 @@ TEST_CASE("A ratio model of the caller's is telescoped too") {
   double theta = 0;
   for (const Bridge& bridge : fit.bridges) theta += bridge.parameters[0];
   CHECK(theta == Approx(-0.5e12).epsilon(0.25));
+}
+
+TEST_CASE("NCE against a second sample is a ratio with standard errors") {
+  // Between N(1, 1) and N(0, 1), ln p/q = x − ½.
+  const OneFeature line{[](double x) { return x; }};
+  const Eigen::MatrixXd P = normal_law(1, 1).sample(4000, 1, 1);
+  const Eigen::MatrixXd Q = normal_law(0, 1).sample(4000, 1, 2);
+  const Eigen::VectorXd zeros = Eigen::VectorXd::Zero(4000);
+  const auto fit = fit_nce(line, P, NoiseSamples(Q, zeros, zeros));
+  // The slope's variance is 1 / (n ∫ (x − ½)² pq/(p + q) dx), and that integral is 0.33.
+  const double error = 1 / std::sqrt(4000 * 0.33);
+  CHECK(fit.parameters[0] == Approx(1).margin(3 * error));
+  CHECK(root_mean_square(fit.log_density(P).array() - P.array() + 0.5) < 4 * error);
+  CHECK(infer(fit, P).standard_errors[0] == Approx(error).epsilon(0.1));
+  const auto one_bridge = fit_density_ratio(line, P, Q, {.bridges = 1});
+  CHECK(largest_gap(fit.log_density(P), one_bridge.log_ratio(P)) < 0.02);
 }
 
 TEST_CASE("Waymarks stay where the caller's model is defined") {
@@ -150,6 +168,13 @@ TEST_CASE("The mutual information of codes does not depend on their order") {
   CHECK(mutual_information(x, half_copied) ==
         Approx(std::log(50) + 0.51 * std::log(0.51) + 0.49 * std::log(0.01)).margin(0.1));
   CHECK(mutual_information(x.topRows(500), x.bottomRows(500), brief()) < 0.03);
+}
+
+TEST_CASE("Normal quantiles invert the distribution function to rounding") {
+  for (const double p : {1e-200, 1e-12, 0.001, 0.3, 0.5, 0.9, 0.999}) {
+    CHECK(std::erfc(-detail::normal_quantile(p) / std::numbers::sqrt2) / 2 / p ==
+          Approx(1).epsilon(1e-12));
+  }
 }
 
 TEST_CASE("Density ratios refuse what has no answer") {

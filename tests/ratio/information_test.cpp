@@ -77,6 +77,19 @@ TEST_CASE("Several labels may have too few rows for their combinations") {
   CHECK(information(drawn(1000, 1, two_labels), 2) == Approx(std::log(400)).margin(0.1));
 }
 
+TEST_CASE("Pairs of noisy codes add up their information", "[slow]") {
+  const auto three_pairs = [](Random& random) {
+    Values row(6);
+    for (int j = 0; j < 3; ++j) {
+      row[j] = random_code(random, 10);
+      row[3 + j] = random.below(2) == 0 ? std::fmod(3 * row[j], 10) : random_code(random, 10);
+    }
+    return row;
+  };
+  CHECK(information(drawn(3000, 1, three_pairs), 3) ==
+        Approx(3 * (std::log(10) + 0.55 * std::log(0.55) + 0.45 * std::log(0.05))).margin(0.12));
+}
+
 TEST_CASE("Many binary columns keep their information", "[slow]") {
   const Eigen::ArrayXXd bits = coin_law(0.5).sample(3000, 10, 1);
   const Eigen::ArrayXXd flips = coin_law(0.1).sample(3000, 10, 2);
@@ -96,6 +109,16 @@ TEST_CASE("A label may depend on two of many columns together", "[slow]") {
   const Eigen::MatrixXd X = normal_matrix(2000, 5, 1);
   CHECK(mutual_information(X, X.col(0).cwiseProduct(X.col(1)).cwiseSign()) ==
         Approx(ln2).margin(0.06));
+}
+
+TEST_CASE("Labels may lie along curves that are closer together than their rows") {
+  const auto rings = [](Random& random) {
+    const double code = random_code(random, 30);
+    const double angle = 2 * std::numbers::pi * random.uniform();
+    const double radius = 1 + std::fmod(7 * code, 30) + 0.01 * random.normal();
+    return Values{code, 5 + radius * std::cos(angle), 3 * radius * std::sin(angle)};
+  };
+  CHECK(information(drawn(3000, 1, rings)) == Approx(std::log(30)).margin(0.05));
 }
 
 TEST_CASE("Rounded measurements are read as numbers", "[slow]") {
@@ -127,6 +150,12 @@ TEST_CASE("A table with a row or less for each pair of codes is counted without 
     return Values{code, 2 * random_code(random, 50) + std::fmod(code, 2)};
   };
   CHECK(information(drawn(3000, 2, same_parity)) == Approx(ln2).margin(0.1));
+  // On 1,000 rows the count has an error of 0.15, and single cells hardly show the dependence.
+  Eigen::ArrayXd found(16);
+  for (Index seed = 0; seed < found.size(); ++seed)
+    found[seed] = information(drawn(1000, seed, same_parity));
+  CHECK(found.mean() == Approx(ln2).margin(0.12));
+  CHECK(found.minCoeff() > ln2 - 0.45);
   const auto unrelated = [](Random& random) {
     return Values{random_code(random, 50), random_code(random, 50)};
   };

@@ -23,8 +23,8 @@ struct WarpedSample {
   Eigen::VectorXd cells;  ///< The squared step in z between neighbouring values, if they repeat.
   double log_slopes = 0;  ///< Σ ln dz/dx over all entries.
 
-  /// `places` holds the sample in terms of `as_range`, and `sorted` its columns in rising order.
-  WarpedSample(const Eigen::MatrixXd& places, const std::vector<std::vector<double>>& sorted,
+  /// `places` holds the sample in terms of `as_range`, and `columns` its profiles.
+  WarpedSample(const Eigen::MatrixXd& places, const std::vector<ColumnProfile>& columns,
                const std::vector<Domain>& domains, std::vector<Warp> chosen)
       : warps(std::move(chosen)),
         rows(
@@ -33,22 +33,11 @@ struct WarpedSample {
             [](Index) { return 1.0; }),
         cells(places.cols()) {
     for (Index j = 0; j < places.cols(); ++j) {
-      const double step = domains[j].discrete ? 1 : rounding_step(sorted[j]);
-      cells[j] = std::pow(step * warps[j].slope(sorted[j][places.rows() / 2]), 2);
-      if (warps[j].shape != Warp::Shape::linear) cells[j] = std::min(cells[j], 4.0);
-      for (const double x : sorted[j]) log_slopes += std::log(warps[j].slope(x));
+      const double step = domains[j].discrete ? 1 : columns[j].rounding_step();
+      cells[j] = std::pow(step * warps[j].slope(columns[j].median()), 2);
+      if (!warps[j].is_linear()) cells[j] = std::min(cells[j], 4.0);
+      for (const double x : columns[j].sorted()) log_slopes += std::log(warps[j].slope(x));
     }
-  }
-
-  /// The median gap between distinct values if most values repeat, or else 0.
-  static double rounding_step(const std::vector<double>& sorted) {
-    std::vector<double> gaps;
-    for (std::size_t i = 1; i < sorted.size(); ++i) {
-      if (sorted[i] > sorted[i - 1]) gaps.push_back(sorted[i] - sorted[i - 1]);
-    }
-    if (gaps.empty() || 2 * gaps.size() > sorted.size()) return 0;
-    std::sort(gaps.begin(), gaps.end());
-    return gaps[gaps.size() / 2];
   }
 
   /// At a variance of step² / 2π, a component gains nothing by collapsing onto one value.
@@ -91,19 +80,17 @@ struct BestWarps {
 
   UNNORM_LAZY BestWarps(Eigen::MatrixXd places, const std::vector<Domain>& domains, int threads) {
     const Index d = places.cols();
-    std::vector<std::vector<double>> sorted(d);
+    std::vector<ColumnProfile> columns;
     std::vector<Warp> bent;
     for (Index j = 0; j < d; ++j) {
-      for (Index i = 0; i < places.rows(); ++i) {
-        sorted[j].push_back(places(i, j) = to_range(domains[j], places(i, j)));
-      }
-      std::sort(sorted[j].begin(), sorted[j].end());
-      straight.push_back(straight_warp(sorted[j]));
-      bent.push_back(best_warp(sorted[j], domains[j].discrete, d));
+      for (double& x : places.col(j)) x = to_range(domains[j], x);
+      straight.push_back(linear_warp(columns.emplace_back(places, j)));
+      bent.push_back(
+          best_warp({&columns[j], 1}, {.step = domains[j].discrete ? 1.0 : 0.0, .variables = d}));
     }
     // Bending each variable by itself can spoil a narrow ridge, which only the joint fit shows.
     for (const std::vector<Warp>* warps : {&straight, &bent}) {
-      WarpedSample trial(places, sorted, domains, *warps);
+      WarpedSample trial(places, columns, domains, *warps);
       const double merit =
           (trial.fit(1, threads).log_likelihood + trial.log_slopes) / trial.rows.total_weight;
       if (sample && !(merit > log_likelihood)) continue;

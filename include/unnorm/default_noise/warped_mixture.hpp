@@ -29,7 +29,7 @@ class WarpedMixture {
   Index dimension() const { return mixture_.dimension(); }
 
   std::string name() const {
-    const auto bent = [](const Warp& warp) { return warp.shape != Warp::Shape::linear; };
+    const auto bent = [](const Warp& warp) { return !warp.is_linear(); };
     const auto discrete = [](const Domain& domain) { return domain.discrete; };
     return std::string(std::any_of(domains_.begin(), domains_.end(), discrete) ? "discrete " : "") +
            (std::any_of(warps_.begin(), warps_.end(), bent) ? "warped " : "") + mixture_.name();

@@ -44,6 +44,16 @@ class Cholesky {
     }
   }
 
+  /// L⁻¹, which whitens if A is a covariance.
+  UNNORM_LAZY Eigen::MatrixXd inverse_lower() const {
+    Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(size(), size());
+    for (Index j = 0; j < size(); ++j) solve_lower(&inverse(0, j), j);
+    return inverse;
+  }
+
+  /// ln det A.
+  UNNORM_LAZY double log_determinant() const { return 2 * lower_.diagonal().array().log().sum(); }
+
  private:
   using Run = Eigen::Map<const Eigen::VectorXd>;
 

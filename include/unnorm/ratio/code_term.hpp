@@ -12,25 +12,20 @@
 #include <vector>
 
 #include "unnorm/ratio/random_effects.hpp"
-#include "unnorm/ratio/robust_units.hpp"
+#include "unnorm/ratio/scaling.hpp"
 
 namespace unnorm::detail {
 
 /// Corrections of a log-ratio, with coefficients for each code. They are 0 for an unknown code.
 class CodeTerms {
  public:
-  CodeTerms() = default;
-
   /// Adds terms to the pool's log-ratio, which is that of the bridges at first. The columns
   /// `hidden` from the bridges get their marginal frequencies, which need no overlap of whole rows.
   /// Then a term is tried for each recurring column, and one for all of them together.
-  UNNORM_LAZY CodeTerms(PooledRows& pool, const Indices& hidden, const Indices& recurring) {
+  UNNORM_LAZY CodeTerms(PooledRows& pool, const Indices& hidden, const Indices& recurring)
+      : scaler_(pool.x) {
     constexpr Index kMostSlopes = 16;  // bounds the cost, which is their square for each row
-    for (Index j = 0; j < pool.x.cols(); ++j) {
-      units_.emplace_back(std::vector<double>(pool.x.col(j).begin(), pool.x.col(j).end()));
-    }
-    Eigen::MatrixXd z(pool.x.cols(), pool.x.rows());
-    for (Index i = 0; i < z.cols(); ++i) z.col(i) = standardized(pool.x, i);
+    const Eigen::MatrixXd z = scaler_(pool.x).transpose();
     const Eigen::VectorXd bridged = pool.log_ratio;
     const Eigen::VectorXd zero = Eigen::VectorXd::Zero(bridged.size());
     for (const Index j : hidden) {
@@ -42,25 +37,22 @@ class CodeTerms {
     if (recurring.size() > 1) add_term(pool, recurring, z, bridged, kMostSlopes);
   }
 
-  /// The corrected log-ratio at row i of a block, where the bridges add up to `bridged`.
-  UNNORM_LAZY double operator()(const Block<double>& x, Index i, double bridged) const {
-    if (terms_.empty()) return bridged;
-    double log_ratio = bridged;
-    const Eigen::VectorXd z = standardized(x, i);
+  /// Adds the terms to the bridges' log-ratio of a block.
+  UNNORM_LAZY void correct(const Block<double>& x, Column<double>& log_ratio) const {
+    if (terms_.empty()) return;
+    const Column<double> bridged = log_ratio;
+    const Eigen::MatrixXd z = scaler_(x).transpose();
     for (const Term& term : terms_) {
-      const auto entry = term.codes.find(term.key(x, i));
-      if (entry == term.codes.end()) continue;
-      const Eigen::VectorXd features = term.features(z, entry->second, bridged);
-      for (Index k = 0; k < term.coefficients.rows(); ++k) {
-        log_ratio += term.coefficients(k, entry->second) * features[term.chosen[k]];
+      for (Index i = 0; i < kBlockRows; ++i) {
+        const auto entry = term.codes.find(term.key(x, i));
+        if (entry == term.codes.end()) continue;
+        const Eigen::VectorXd features = term.features(z.col(i), entry->second, bridged[i]);
+        log_ratio[i] += term.coefficients.col(entry->second).dot(features(term.chosen));
       }
     }
-    return log_ratio;
   }
 
  private:
-  static constexpr double kLimit = 8;  // deviations, beyond which a value is an outlier
-
   struct Term {
     Indices columns;
     Eigen::MatrixXd centres{};  // of z, a column for each code
@@ -81,19 +73,13 @@ class CodeTerms {
     UNNORM_LAZY Eigen::VectorXd features(const Eigen::VectorXd& z, Index code,
                                          double bridged) const {
       constexpr double kCertain = 100;  // a logit beyond which no row is in doubt
+      constexpr double kLimit = RobustScaler::kLimit;
       const Eigen::ArrayXd u = ((z - centres.col(code)).array() * scales).min(kLimit).max(-kLimit);
       Eigen::VectorXd all(2 + 2 * u.size());
       all << 1, std::clamp(bridged, -kCertain, kCertain), u, (u.square() - scales.sign()) / 2;
       return all;
     }
   };
-
-  template <class Points>
-  Eigen::VectorXd standardized(const Points& x, Index i) const {
-    Eigen::VectorXd z(x.cols());
-    for (Index j = 0; j < z.size(); ++j) z[j] = units_[j](x(i, j), kLimit);
-    return z;
-  }
 
   /// `z` has a column for each row of the pool.
   UNNORM_LAZY void add_term(PooledRows& pool, const Indices& columns, const Eigen::MatrixXd& z,
@@ -121,7 +107,7 @@ class CodeTerms {
       term.chosen.push_back(best);
       evidence[best] = 0;
     }
-    features = submatrix(features, term.chosen, index_range(0, z.cols()));
+    features = rows_of(features, term.chosen);
     term.coefficients = fit_random_effects(pool, codes, features);
     for (Index i = 0; i < z.cols(); ++i) {
       pool.log_ratio[i] += term.coefficients.col(codes.of_row[i]).dot(features.col(i));
@@ -129,7 +115,7 @@ class CodeTerms {
     terms_.push_back(std::move(term));
   }
 
-  std::vector<RobustUnits> units_;
+  RobustScaler scaler_;
   std::vector<Term> terms_;
 };
 

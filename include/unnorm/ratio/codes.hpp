@@ -7,7 +7,7 @@
 #include <numeric>
 #include <vector>
 
-#include "unnorm/core/types.hpp"
+#include "unnorm/stats/column_profile.hpp"
 
 namespace unnorm::detail {
 
@@ -52,9 +52,14 @@ inline Eigen::MatrixXd submatrix(const Eigen::MatrixXd& x, const Indices& rows,
   return part;
 }
 
-/// Whether column j holds integers only.
-inline bool is_integer(const Eigen::MatrixXd& x, Index j) {
-  return std::all_of(&x(0, j), &x(0, j) + x.rows(), [](double u) { return u == std::round(u); });
+/// A copy of the listed rows.
+inline Eigen::MatrixXd rows_of(const Eigen::MatrixXd& x, const Indices& rows) {
+  return submatrix(x, rows, index_range(0, x.cols()));
+}
+
+/// A copy of the listed columns.
+inline Eigen::MatrixXd columns_of(const Eigen::MatrixXd& x, const Indices& columns) {
+  return submatrix(x, index_range(0, x.rows()), columns);
 }
 
 /// The rows, grouped by their values in some columns. Groups are numbered in lexicographic order.
@@ -116,12 +121,13 @@ inline Indices recurring_columns(const Eigen::MatrixXd& x, const Indices& rows) 
   // indicate a continuous part.
   constexpr double kMostSingleIntegers = 0.5;
   constexpr double kMostSingleFractions = 0.02;
-  constexpr Index kGlance = 2048;  // rows that show a tie unless there are millions of values
-  const Indices first(rows.begin(), rows.begin() + std::min<Index>(std::ssize(rows), kGlance));
+  constexpr Index kFirstRows = 2048;  // rows that show a tie unless there are millions of values
+  const Indices first(rows.begin(), rows.begin() + std::min<Index>(std::ssize(rows), kFirstRows));
   Indices found;
   for (Index j = 0; j < x.cols(); ++j) {
     if (Codes(submatrix(x, first, {j}), {0}).singleton_share() == 1) continue;
-    const double most = is_integer(x, j) ? kMostSingleIntegers : kMostSingleFractions;
+    const double most =
+        ColumnProfile(x, j).is_integer() ? kMostSingleIntegers : kMostSingleFractions;
     if (Codes(submatrix(x, rows, {j}), {0}).singleton_share() <= most) found.push_back(j);
   }
   return found;

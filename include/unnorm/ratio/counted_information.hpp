@@ -9,6 +9,7 @@
 #include <cmath>
 #include <vector>
 
+#include "unnorm/core/random.hpp"
 #include "unnorm/ratio/codes.hpp"
 
 namespace unnorm::detail {
@@ -58,9 +59,36 @@ struct CountTable {
   CountTable(const Eigen::MatrixXd& rows, const Indices& of_x, const Indices& of_y)
       : x(rows, of_x), y(rows, of_y), both(rows, joined(of_x, of_y)) {}
 
-  /// Whether more pairs of rows share a cell than would under independence. Each pair is weighted
+  /// The greatest correlation between functions of x and of the y that is `shift` rows on, by
+  /// alternating conditional expectations (Breiman and Friedman, 1985). Each count has the mean
+  /// count added to it, or two codes that occur only together would have the most.
+  UNNORM_LAZY double maximal_correlation(Index shift) const {
+    constexpr int kSteps = 20;  // enough for a leading correlation 1.3 times the next
+    const Index n = std::ssize(x.of_row);
+    Eigen::VectorXd f(n);
+    Random(0, "correlation").fill_normal(f);
+    double gain = 0;
+    for (int step = 0; step < 2 * kSteps; ++step) {
+      const Codes& codes = step % 2 == 0 ? x : y;
+      const Eigen::VectorXd means = codes.means(f.array() - f.mean());
+      for (Index i = 0; i < n; ++i) {
+        const double count = codes.count(codes.of_row[i]);
+        f[(i + (step % 2 == 0 ? shift : n - shift)) % n] =
+            means[codes.of_row[i]] * count / (count + codes.rows() / codes.size());
+      }
+      if (step % 2 == 1) f /= std::max(gain = f.norm(), 1e-300);
+    }
+    return std::sqrt(gain);
+  }
+
+  /// Whether groups of codes go together more than in mismatched rows, or more pairs of rows share
+  /// a cell than would under independence. Each pair is weighted
   /// as in Pearson's χ², whose variance is about twice the number of cells that can hold a pair.
-  bool is_dependent() const {
+  UNNORM_LAZY bool is_dependent() const {
+    // Chance moves that correlation by about K^(−2/3) of itself for K codes (Tracy and Widom,
+    // 1996), and by 5% in a large sparse table.
+    const double spread = std::max(0.05, std::pow(std::min(x.size(), y.size()), -2.0 / 3));
+    if (maximal_correlation(0) > std::exp(5 * spread) * maximal_correlation(1)) return true;
     const double n = x.rows();
     double pairs = 0;
     for (const Indices& cell : both.members) {

@@ -1,97 +1,82 @@
 // The default ratio model: the ratio of two fitted densities, and networks for what that misses.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <utility>
-#include <vector>
+#include <variant>
 
-#include "unnorm/ratio/density_term.hpp"
-#include "unnorm/ratio/network.hpp"
-#include "unnorm/ratio/network_inputs.hpp"
-#include "unnorm/ratio/options.hpp"
+#include "unnorm/default_noise/warped_mixture.hpp"
+#include "unnorm/optimize/lbfgs.hpp"
+#include "unnorm/ratio/networks.hpp"
 
 namespace unnorm::detail {
 
-/// The log-ratio of two waymarks.
-class DefaultBridge {
- public:
-  explicit DefaultBridge(DensityTerm term) : term_(std::move(term)) {}
+/// The fitted density of a waymark.
+using Density = std::variant<GaussianNoise<double>, WarpedMixture>;
+
+/// The log-ratio of two waymarks: slope · ln a(z)/b(z) + intercept + the networks' mean.
+struct DefaultBridge {
+  Density a;
+  Density b;
+  Eigen::VectorXd line = Eigen::Vector2d(1, 0);  ///< The slope and the intercept.
+  std::optional<ResidualNetworks> networks{};
 
   /// The log-ratio of each sample.
-  UNNORM_LAZY void operator()(const Block<double>& z, Column<double>& out) const {
-    out = term_(z);
-    if (networks_.empty() || !inputs_) return;
-    const Block<float> shown = (*inputs_)(z);
-    for (const Network& network : networks_) {
-      out += network(shown) / static_cast<double>(networks_.size());
-    }
+  UNNORM_LAZY Column<double> operator()(const Block<double>& z) const {
+    Column<double> under_a;
+    Column<double> under_b;
+    std::visit([&](const auto& density) { density.log_density(z, under_a); }, a);
+    std::visit([&](const auto& density) { density.log_density(z, under_b); }, b);
+    Column<double> sum = line[0] * (under_a - under_b) + line[1];
+    if (networks) sum += (*networks)(z);
+    return sum;
   }
-
-  bool has_network() const { return !networks_.empty(); }
-
-  /// The status of a kept network that did not converge, if there is one.
-  Status status() const {
-    for (const Network& network : networks_) {
-      if (network.status() != Status::converged) return network.status();
-    }
-    return Status::converged;
-  }
-
-  /// Trains a network for each of several folds, and keeps their mean if the held-out rows show
-  /// that it helps. The samples have their rows in random order.
-  UNNORM_LAZY void add_networks(const Eigen::MatrixXd& p, const Eigen::MatrixXd& q,
-                                double distinct_rows, const DensityRatioOptions& options,
-                                SharedProgress& progress) {
-    // A gain of t nats on held-out rows has a chance of at most e⁻ᵗ if there is nothing to learn,
-    // and each network gains a little by stopping at its best moment.
-    constexpr double kLeastEvidence = 4;
-    constexpr double kEvidenceOfStopping = 0.5;
-    constexpr Index kFirstFolds = 2;
-    constexpr double kManyRows = 10'000;  // these need no further folds to average over
-    if (progress.cancelled()) return;
-    const NetworkInputs& inputs = inputs_.emplace(p, q, distinct_rows);
-    const Network::Side p_side = side_of(p, inputs, options.threads);
-    const Network::Side q_side = side_of(q, inputs, options.threads);
-    double evidence = 0;
-    const auto train_folds = [&](Index first, Index last) {
-      std::vector<std::optional<Network>> trained(last - first);
-      parallel_for(last - first, options.threads, [&](Index item, int thread) {
-        trained[item] =
-            Network(p_side, q_side,
-                    {.fold = first + item,
-                     .distinct_rows = distinct_rows,
-                     .seed = Random(options.seed, "bridge network", first + item).bits(),
-                     .progress = progress.on(thread)});
-      });
-      for (std::optional<Network>& network : trained) {
-        if (!network) continue;
-        evidence += network->evidence() - kEvidenceOfStopping;
-        networks_.push_back(std::move(*network));
-      }
-    };
-    train_folds(0, kFirstFolds);
-    if (evidence > 0 && distinct_rows < kManyRows) train_folds(kFirstFolds, kFolds);
-    if (evidence < kLeastEvidence) networks_.clear();
-  }
-
- private:
-  UNNORM_LAZY Network::Side side_of(const DataView& x, const NetworkInputs& inputs,
-                                    int threads) const {
-    constexpr double kCertain = 100;  // a logit beyond which nothing changes, and floats are safe
-    Network::Side side(x.rows(), 2 * x.cols());
-    parallel_for(x.blocks(), threads, [&](Index b, int) {
-      Block<double> z;
-      x.load(b, z);
-      const Column<double> offsets = term_(z).max(-kCertain).min(kCertain);
-      store_block(offsets, b, side.offsets);
-      store_block(inputs(z), b, side.inputs);
-    });
-    return side;
-  }
-
-  DensityTerm term_;
-  std::optional<NetworkInputs> inputs_;
-  std::vector<Network> networks_;
 };
+
+/// The model θ x.
+struct SlopeModel {
+  using Scalar = double;
+  static Index dimension() { return 1; }
+  static Index parameter_count() { return 1; }
+  static void log_density(const Eigen::VectorXd& theta, const Block<double>& x,
+                          Column<double>& out) {
+    out = theta[0] * x.col(0).array();
+  }
+  static void add_gradient(const Eigen::VectorXd& /*theta*/, const Block<double>& x,
+                           const Column<double>& weights, Eigen::VectorXd& gradient) {
+    gradient[0] += (weights * x.col(0).array()).sum();
+  }
+};
+
+/// The slope and intercept that calibrate a log-ratio, given its values on two samples. They are
+/// (0, 0), (1, 0) or fitted, whichever has the least logistic loss plus a penalty. Slope 0 is exact
+/// for equal distributions, and slope 1 lets the errors of neighbouring bridges cancel, so the
+/// fitted line has the highest penalty. Chance gains t nats about once in eᵗ.
+UNNORM_LAZY Eigen::VectorXd calibration_line(const Eigen::VectorXd& at_p,
+                                             const Eigen::VectorXd& at_q, double steepest,
+                                             double distinct_rows, int threads) {
+  const Batch<double> batch{shared(plain_points<double>(at_p)), shared(plain_points<double>(at_q))};
+  const Contrast<double> contrast{SlopeModel{}, logistic<double>, batch, threads};
+  const auto objective = [&](const Eigen::VectorXd& x, Eigen::VectorXd& gradient) {
+    Evaluation found = contrast.evaluate(x);
+    gradient = std::move(found.gradient);
+    return found.loss;
+  };
+  // The loss is a sum over both sides, divided by the size of the first.
+  const double rows = distinct_rows * std::max(1.0, 1 / batch.noise_ratio());
+  const Eigen::VectorXd zero = Eigen::Vector2d(0, 0);
+  const Eigen::VectorXd one = Eigen::Vector2d(1, 0);
+  const Minimum fitted =
+      minimize(objective, zero,
+               {.max_iterations = 60,
+                .tolerance = 1e-3 / rows,
+                .constraints = {.lower = Eigen::Vector2d(0, -kInfinity<>),
+                                .upper = Eigen::Vector2d(steepest, kInfinity<>)}});
+  const double of_zero = contrast.value(zero) * rows;
+  const double of_one = contrast.value(one) * rows + 3;
+  if (contrast.value(fitted.x) * rows + 7 < std::min(of_zero, of_one)) return fitted.x;
+  return of_one < of_zero ? one : zero;
+}
 
 }  // namespace unnorm::detail

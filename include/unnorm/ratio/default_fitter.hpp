@@ -1,93 +1,147 @@
 // Fits the default ratio model between waymarks.
+//
+// Each waymark gets one density: a Gaussian, or a Gaussian mixture over warped columns if BIC
+// prefers that. So along a chain all densities but those of P and Q cancel, with their errors. Each
+// bridge calibrates the log-ratio of its two densities, and then trains networks on what is left.
 #pragma once
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
-#include "unnorm/ratio/default_bridge.hpp"
-#include "unnorm/ratio/path.hpp"
-#include "unnorm/ratio/separability.hpp"
-#include "unnorm/ratio/shaped_density.hpp"
+#include "unnorm/default_noise/automatic.hpp"
 #include "unnorm/ratio/telescope.hpp"
 
 namespace unnorm::detail {
 
-/// A BridgeFitter for the default model. Each waymark has one density, so along a chain all but
-/// those of P and Q cancel, with their errors. Its arguments must outlive it.
+/// The rows that a mixture needs: about eight for each entry of one covariance.
+inline Index rows_for_mixture(Index columns) {
+  return 100 + 4 * columns * columns;
+}
+
+/// A density other than a Gaussian, and the number of its parameters, without those of the warps.
+using CountedMixture = std::optional<std::pair<WarpedMixture, double>>;
+
+/// The density of least BIC for the rows, or nothing if that is a Gaussian. Unlike the default
+/// noise of NCE it has no wide component, since its tails go into the ratio, and it is positive
+/// everywhere.
+UNNORM_LAZY CountedMixture mixture_of_least_bic(const Eigen::MatrixXd& x, int threads) {
+  const Index d = x.cols();
+  const std::vector<Domain> reals(d);
+  std::vector<ColumnProfile> columns;
+  std::vector<Warp> linear;
+  std::vector<Warp> bent;
+  for (Index j = 0; j < d; ++j) {
+    linear.push_back(linear_warp(columns.emplace_back(x, j)));
+    bent.push_back(
+        best_warp({&columns[j], 1}, {.step = columns[j].rounding_step(), .unbounded = true}));
+  }
+  CountedMixture best;
+  double least = kInfinity<>;
+  const auto consider = [&](const std::vector<Warp>& warps, Index bends) {
+    const WarpedSample warped(x, columns, reals, warps);
+    const EmState state = warped.fit(std::clamp<Index>(128 / d, 1, 24), threads);
+    const double count = warped.rows.total_weight;
+    const double bic =
+        mixture_bic(state, count) - 2 * warped.log_slopes + 2.0 * bends * std::log(count);
+    if (!(bic < least)) return;
+    least = bic;
+    if (state.mixture.size() == 1 && bends == 0) return;
+    best = {{reals, warps, state.mixture}, state.mixture.size() * (d + 1) * (d + 2) / 2.0};
+  };
+  consider(linear, 0);
+  if (const Index bends = d - std::ranges::count_if(bent, &Warp::is_linear); bends > 0)
+    consider(bent, bends);
+  return best;
+}
+
+/// The fitter of `telescope` for the default model. Its arguments must outlive it.
 class DefaultFitter {
  public:
-  UNNORM_LAZY DefaultFitter(const TwoSamples& samples, const Path& path,
+  UNNORM_LAZY DefaultFitter(const Check& check, const TwoSamples& samples,
                             const DensityRatioOptions& options)
-      : samples_(samples), path_(path), options_(options), progress_(options.progress) {
-    // A mixture would collapse onto an atom.
+      : samples_(samples), options_(options), path_(check, samples, options.threads) {
+    // A mixture would collapse onto a recurring value, and waymarks between Gaussians are Gaussian.
     const Index d = samples.p.cols();
-    shaping_ = d > 0 && samples.fewer_rows() >= ShapedDensity::least_rows(d);
-    for (Index j = 0; shaping_ && j < d; ++j) {
-      shaping_ = !has_atom(samples.p, j) && !has_atom(samples.q, j);
-    }
-    // Waymarks between two Gaussians are Gaussian too.
-    shaping_ = shaping_ && (shaped({1, 0}, samples.p) || shaped({0, 1}, samples.q));
+    tries_mixtures_ = d > 0 && samples.fewer_rows() >= rows_for_mixture(d) && !samples.has_ties &&
+                      (mixture({1, 0}, samples.p) || mixture({0, 1}, samples.q));
   }
+
+  UNNORM_LAZY std::vector<Waymark> plan(Index bridges) const { return path_.plan(bridges); }
 
   UNNORM_LAZY std::optional<Bridge> operator()(Waymark from, Waymark to, bool may_refuse) {
     if (samples_.p.cols() == 0) return Bridge{.overlap = 1};
     const Eigen::MatrixXd p = samples_.draw(from, options_.seed);
     const Eigen::MatrixXd q = samples_.draw(to, options_.seed);
-    const auto judge = [&](const DefaultBridge& bridge) {
-      return Separability(std::cref(bridge), p, q, options_.threads);
+    const auto rows = static_cast<double>(samples_.fewer_rows());
+    const int threads = options_.threads;
+    struct Candidate {
+      DefaultBridge bridge;
+      Separability score;
     };
-    const auto too_wide = [&](const Separability& found) {
-      return may_refuse && found.overlap < Separability::kLeastOverlap && !progress_.cancelled();
+    const auto calibrated = [&](DefaultBridge bridge, double steepest = 1) {
+      const auto at = [&](const DataView& x) {
+        return map_blocks<Eigen::VectorXd, double>(x, 1, threads, std::cref(bridge));
+      };
+      bridge.line = calibration_line(at(p), at(q), steepest, rows, threads);
+      return Candidate{bridge, {bridge, p, q, threads}};
     };
-    const auto start_from = [&](Density a, Density b) {
-      return DefaultBridge({std::move(a), std::move(b), p, q, distinct_rows(), options_.threads});
+    const auto train = [&](Candidate& one) {
+      if (monitor_.cancelled()) return;
+      ResidualNetworks networks(p, q, std::cref(one.bridge), rows, options_, monitor_);
+      if (networks.empty()) return;
+      one.bridge.networks = std::move(networks);
+      one.score = {one.bridge, p, q, threads};
     };
-    const auto train = [&](DefaultBridge& bridge) {
-      bridge.add_networks(p, q, distinct_rows(), options_, progress_);
-      return judge(bridge);
+    const auto too_wide = [&](const Candidate& one) {
+      return may_refuse && one.score.overlap < kLeastOverlap && !monitor_.cancelled();
     };
 
     double parameters = 0;
-    Density p_density = density(from, p, parameters);
-    DefaultBridge bridge = start_from(std::move(p_density), density(to, q, parameters));
-    Separability found = judge(bridge);
-    if (too_wide(found)) return {};
-    if (parameters == 0 || from.q > 0 || to.p > 0) {
-      found = train(bridge);
+    Candidate best = calibrated({density(from, p, parameters), density(to, q, parameters)});
+    if (too_wide(best)) return {};
+    if (from.q > 0 || to.p > 0) {
+      train(best);
     } else {
+      // Gaussians of one covariance have a linear log-ratio. So have many skewed families, such as
+      // Poisson's, whose unequal variances would add a false square. The pooled variance may
+      // understate their slope, so it may double. Chance seldom gains 3 nats.
+      Candidate plain = parameters == 0 ? best : calibrated({gaussian(from), gaussian(to)});
+      const Eigen::MatrixXd pooled = (path_.at(from).covariance + path_.at(to).covariance) / 2;
+      Candidate linear = calibrated({GaussianNoise<double>(path_.at(from).mean, pooled),
+                                     GaussianNoise<double>(path_.at(to).mean, pooled)},
+                                    2);
+      if (linear.score.loss + 3 / rows < plain.score.loss) plain = std::move(linear);
       // A lone bridge has no neighbour to cancel the errors of its mixtures. They stand if they
       // beat Gaussians by Akaike's penalty and leave networks nothing to add. Otherwise the lower
       // loss wins.
-      DefaultBridge plain = start_from(gaussian(from), gaussian(to));
-      const bool earned = found.loss + parameters / distinct_rows() < judge(plain).loss;
-      if (earned) found = train(bridge);
-      if (!earned || bridge.has_network()) {
-        const Separability of_plain = train(plain);
-        if (!earned || of_plain.loss < found.loss) {
-          bridge = std::move(plain);
-          found = of_plain;
-        }
+      const bool mixtures_win = best.score.loss + parameters / rows < plain.score.loss;
+      if (mixtures_win) train(best);
+      if (!mixtures_win || best.bridge.networks) {
+        train(plain);
+        if (!mixtures_win || plain.score.loss < best.score.loss) best = std::move(plain);
       }
     }
-    if (too_wide(found)) return {};
-    return Bridge{.term = std::make_shared<BridgeTerm>(BridgeTerm{bridge}),
-                  .overlap = found.overlap,
-                  .has_network = bridge.has_network(),
-                  .status = progress_.cancelled() ? Status::cancelled : bridge.status()};
+    if (too_wide(best)) return {};
+    const auto& networks = best.bridge.networks;
+    const Status status = networks ? networks->status() : Status::converged;
+    return Bridge{.term = std::make_shared<BridgeTerm>(BridgeTerm{best.bridge}),
+                  .overlap = best.score.overlap,
+                  .has_network = networks.has_value(),
+                  .status = monitor_.cancelled() ? Status::cancelled : status};
   }
 
  private:
-  double distinct_rows() const { return static_cast<double>(samples_.fewer_rows()); }
-
   /// The best density for a waymark. Unless that is a Gaussian, its parameters are counted.
   UNNORM_LAZY Density density(Waymark at, const Eigen::MatrixXd& points, double& parameters) {
-    if (!shaping_) return gaussian(at);
-    const std::optional<ShapedDensity>& found = shaped(at, points);
+    if (!tries_mixtures_) return gaussian(at);
+    const CountedMixture& found = mixture(at, points);
     if (!found) return gaussian(at);
-    parameters += static_cast<double>(found->parameters);
-    return found->mixture;
+    parameters += found->second;
+    return found->first;
   }
 
   UNNORM_LAZY Density gaussian(Waymark at) const {
@@ -95,36 +149,32 @@ class DefaultFitter {
     return GaussianNoise<double>(found.mean, found.covariance);
   }
 
-  UNNORM_LAZY const std::optional<ShapedDensity>& shaped(Waymark at,
-                                                         const Eigen::MatrixXd& points) {
-    constexpr Index kEnoughRows = 10'000;
-    const auto [entry, is_new] = shaped_.try_emplace({at.p, at.q});
-    const Index rows = std::min(kEnoughRows, samples_.fewer_rows());
-    if (is_new) entry->second = ShapedDensity::fit(points, rows, options_.threads);
-    return entry->second;
+  UNNORM_LAZY const CountedMixture& mixture(Waymark at, const Eigen::MatrixXd& points) {
+    constexpr Index kEnoughRows = 10'000;  // bounds the cost of EM; networks use all rows
+    const auto [entry, is_new] = mixtures_.try_emplace({at.p, at.q});
+    if (!is_new) return entry->second;
+    const Index count = std::min(kEnoughRows, samples_.fewer_rows());
+    const Indices rows = Random(0).subsample(points.rows(), count);
+    return entry->second = mixture_of_least_bic(rows_of(points, rows), options_.threads);
   }
 
   const TwoSamples& samples_;
-  const Path& path_;
   const DensityRatioOptions& options_;
-  SharedProgress progress_;
-  bool shaping_ = false;
-  std::map<std::pair<double, double>, std::optional<ShapedDensity>> shaped_;  // by waymark
+  Path path_;
+  Monitor monitor_{options_.progress};
+  bool tries_mixtures_ = false;
+  std::map<std::pair<double, double>, CountedMixture> mixtures_;  // by waymark
 };
 
 /// Telescopes with the default model, in the coordinates of a CommonFrame.
 UNNORM_LAZY DensityRatioFit fit_default_bridges(const Check& check, TwoSamples samples, bool warp,
                                                 const DensityRatioOptions& options) {
-  const SerialEigen serial;
   const Index dimension = samples.p.cols();
-  CommonFrame frame(check, samples, warp, options.threads);
-  samples = frame.transformed(samples, options.threads);
-  const Path path(check, samples, options.threads);
-  DefaultFitter fitter(samples, path, options);
-  const auto plan = [&](Index bridges) { return path.plan(bridges); };
-  DensityRatioFit fit = telescope(check, samples, std::ref(fitter), plan, options);
+  const auto frame = std::make_shared<const CommonFrame>(check, samples, warp, options.threads);
+  samples = frame->transformed(samples, options.threads);
+  DensityRatioFit fit = telescope(check, samples, DefaultFitter(check, samples, options), options);
   fit.dimension = dimension;
-  fit.frame = std::make_shared<CommonFrame>(std::move(frame));
+  fit.frame = frame;
   return fit;
 }
 

@@ -6,8 +6,9 @@
 #include <cmath>
 #include <vector>
 
-#include "unnorm/ratio/gaussian_pair.hpp"
+#include "unnorm/linalg/cholesky.hpp"
 #include "unnorm/ratio/neighbor_information.hpp"
+#include "unnorm/ratio/shuffled_sample.hpp"
 
 namespace unnorm::detail {
 
@@ -42,12 +43,10 @@ class Discriminant {
     Eigen::MatrixXd pooled = residuals * residuals.transpose();
     pooled /= std::max(1.0, counts_.sum() - repeats * present);
     pooled.diagonal().array() += 1e-12 * (1 + pooled.diagonal().array());  // for dependent columns
-    const Eigen::LLT<Eigen::MatrixXd> cholesky(pooled);
+    const Eigen::MatrixXd whiten = Cholesky(pooled).inverse_lower();
     const Eigen::VectorXd centre = means_ * counts_ / counts_.sum();
-    for (Eigen::MatrixXd* points : {&z_, &means_}) {
-      points->colwise() -= centre;
-      cholesky.matrixL().solveInPlace(*points);
-    }
+    z_ = whiten * (z_.colwise() - centre);
+    means_ = whiten * (means_.colwise() - centre);
     // Empirical Bayes: each coordinate of a mean keeps the share of its variance that is not noise.
     const Eigen::ArrayXd signal =
         ((means_.cwiseAbs2() * counts_).array() - repeats * (present - 1)).max(0) / counts_.sum();
@@ -62,19 +61,17 @@ class Discriminant {
   /// The mean posterior gain of the rows in [first, last) whose label was fitted. Each label's
   /// covariance is pooled with `prior_rows` rows of the common one, or is the common one for ∞.
   UNNORM_LAZY double gain(Index first, Index last, double prior_rows) const {
-    const Index d = z_.rows();
     Eigen::MatrixXd log_likelihoods(labels_.size(), last - first);
     for (Index k = 0; k < labels_.size(); ++k) {
       Eigen::MatrixXd gaps = z_.middleCols(first, last - first).colwise() - means_.col(k);
       double volume = 0;
       if (is_finite(prior_rows)) {
-        const Eigen::MatrixXd own =
-            submatrix(z_, index_range(0, d), members_[k]).colwise() - means_.col(k);
+        const Eigen::MatrixXd own = columns_of(z_, members_[k]).colwise() - means_.col(k);
         Eigen::MatrixXd scatter = own * own.transpose();
         scatter.diagonal().array() += prior_rows;
-        const Eigen::LLT<Eigen::MatrixXd> cholesky(scatter / (counts_[k] + prior_rows));
-        cholesky.matrixL().solveInPlace(gaps);
-        volume = log_determinant(cholesky);
+        const Cholesky cholesky(scatter / (counts_[k] + prior_rows));
+        gaps = cholesky.inverse_lower() * gaps;
+        volume = cholesky.log_determinant();
       }
       log_likelihoods.row(k) = -(gaps.colwise().squaredNorm().array() + volume) / 2;
     }

@@ -4,7 +4,6 @@
 // squares. Noise leaves a residual however close those rows are, and a smooth function does not.
 #pragma once
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -12,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/ratio/codes.hpp"
-#include "unnorm/stats/quantile.hpp"
+#include "unnorm/linalg/cholesky.hpp"
+#include "unnorm/ratio/neighbor_information.hpp"
 
 namespace unnorm::detail {
 
@@ -70,9 +69,9 @@ class FunctionSearch {
   UNNORM_LAZY FunctionSearch(const Eigen::MatrixXd& x, Indices rows, double epsilon)
       : resolution_(std::clamp(4.0 / static_cast<double>(rows.size()), 1e-3, 1e-2)) {
     rows.resize(std::min<std::size_t>(rows.size(), kMostRows));
-    z_ = submatrix(x, rows, index_range(0, x.cols()));
+    z_ = rows_of(x, rows);
     for (Index j = 0; j < z_.cols(); ++j) {
-      const double centre = middle_value<double>({z_.col(j).begin(), z_.col(j).end()});
+      const double centre = ColumnProfile(z_, j).median();
       z_.col(j).array() -= centre;
       const double spread = typical_size(z_.col(j), 0.9);
       if (spread > 0) z_.col(j) = (z_.col(j) / spread).cwiseMax(-1e50).cwiseMin(1e50);
@@ -83,8 +82,7 @@ class FunctionSearch {
   /// A target that is a function of one predictor, of all, or of a weighted sum of them.
   UNNORM_LAZY std::optional<Index> find(const Indices& predictors, const Indices& targets) const {
     if (predictors.empty() || targets.empty()) return {};
-    const Indices all = index_range(0, z_.rows());
-    const Eigen::MatrixXd x = submatrix(z_, all, predictors);
+    const Eigen::MatrixXd x = columns_of(z_, predictors);
     for (Index j = 0; j < x.cols(); ++j) {
       if (const auto found = find_locally(x.col(j), x.col(j), targets)) return found;
     }
@@ -93,32 +91,31 @@ class FunctionSearch {
     if (x.cols() == 1 || x.rows() < 4 * x.cols()) return {};
     if (const auto found = find_locally(x, x, targets)) return found;
     const Eigen::MatrixXd centred = x.rowwise() - x.colwise().mean();
-    const Eigen::MatrixXd gram = centred.transpose() * centred;
-    const Eigen::LLT<Eigen::MatrixXd> cholesky(
-        gram + 1e-12 * Eigen::MatrixXd(gram.diagonal().asDiagonal()));
+    Eigen::MatrixXd gram = centred.transpose() * centred;
+    gram.diagonal() *= 1 + 1e-12;  // for dependent columns
+    const Cholesky cholesky(gram);
+    if (!cholesky.succeeded()) return {};
+    const Eigen::MatrixXd basis = centred * cholesky.inverse_lower().transpose();
     for (const Index k : targets) {
-      if (cholesky.info() != Eigen::Success) break;
-      const Eigen::MatrixXd index = single_index(centred, cholesky, Codes(z_, {k}));
+      const Eigen::MatrixXd index = single_index(basis, Codes(z_, {k}));
       if (index.size() > 0 && find_locally(index, index, {k})) return k;
     }
     return {};
   }
 
  private:
-  static constexpr std::size_t kMostRows = 2048;
-  static constexpr Index kCentres = 16;
-  static constexpr Index kMostTerms = 70;  // degree 8 in two variables, 4 in four, 2 in ten
+  static constexpr std::size_t kMostRows = 2048;  // bounds the cost
+  static constexpr Index kCentres = 16;           // neighbourhoods; enough for a quartile
+  static constexpr Index kMostTerms = 70;         // degree 8 in two variables, 4 in four, 2 in ten
 
   UNNORM_LAZY static double typical_size(Eigen::VectorXd values, double share) {
     values = values.cwiseAbs();
     return quantile<double>({values.begin(), values.end()}, share);
   }
 
-  /// The weighted sum of the columns of x that is in the order of a target, if one nearly is. Each
-  /// step regresses on x the present sums, rearranged into that order.
-  UNNORM_LAZY static Eigen::MatrixXd single_index(const Eigen::MatrixXd& x,
-                                                  const Eigen::LLT<Eigen::MatrixXd>& gram,
-                                                  const Codes& target) {
+  /// The weighted sum of the orthonormal columns of x that is in the order of a target, if one
+  /// nearly is. Each step regresses on x the present sums, rearranged into that order.
+  UNNORM_LAZY static Eigen::MatrixXd single_index(const Eigen::MatrixXd& x, const Codes& target) {
     constexpr int kSteps = 12;  // a few bring the sums within one rank of their places
     Eigen::VectorXd sums = Eigen::VectorXd::LinSpaced(x.rows(), -1, 1);
     Eigen::VectorXd goal(x.rows());
@@ -128,7 +125,7 @@ class FunctionSearch {
       for (const Indices& rows : target.members) {
         for (const Index i : rows) goal[i] = sums[rank++];
       }
-      sums = x * gram.solve(x.transpose() * goal);
+      sums = x * (x.transpose() * goal);
       if (!(sums.squaredNorm() > goal.squaredNorm() / 2)) return {};
     }
     return sums;
@@ -151,23 +148,19 @@ class FunctionSearch {
       ++degree;
     }
     if (degree == 0) return {};
-    const Indices all = index_range(0, z_.rows());
     const Index centres = std::min(kCentres, z_.rows());
     Eigen::MatrixXd residuals(centres, std::ssize(targets));
     for (Index c = 0; c < centres; ++c) {
-      Eigen::ArrayXd distances = Eigen::ArrayXd::Zero(z_.rows());
-      for (Index j = 0; j < place.cols(); ++j) {
-        distances += (place.col(j).array() - place(c, j)).square();
-      }
-      Indices rows = all;
+      Eigen::ArrayXd distances = squared_distances(place, c);
+      distances[c] = 0;
+      Indices rows = index_range(0, z_.rows());
       const Index count = std::min(z_.rows(), 2 * terms + 4);
       std::partial_sort(rows.begin(), rows.begin() + count, rows.end(), [&](Index a, Index b) {
         return std::pair(distances[a], a) < std::pair(distances[b], b);
       });
       rows.resize(count);
       const Eigen::MatrixXd y = submatrix(z_, rows, targets);
-      const Eigen::MatrixXd left =
-          polynomial_residuals(submatrix(x, rows, index_range(0, d)), y, degree);
+      const Eigen::MatrixXd left = polynomial_residuals(rows_of(x, rows), y, degree);
       for (Index k = 0; k < y.cols(); ++k) {
         // Sizes are quantiles, since the polynomial passes through any outlier.
         const double residual = typical_size(left.col(k), 0.75);

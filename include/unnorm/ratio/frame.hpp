@@ -2,12 +2,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <set>
 #include <vector>
 
 #include "unnorm/core/checks.hpp"
 #include "unnorm/linalg/rank.hpp"
-#include "unnorm/ratio/skew.hpp"
 #include "unnorm/ratio/two_samples.hpp"
+#include "unnorm/stats/warp.hpp"
 
 namespace unnorm::detail {
 
@@ -16,7 +18,7 @@ namespace unnorm::detail {
 /// with the coordinates, so nothing is lost.
 class CommonFrame {
  public:
-  static constexpr Index kMaxColumns = 1024;
+  static constexpr Index kMaxColumns = 1024;  // the cost is their cube
   static constexpr Index kMinRows = 2 * kFolds;
 
   /// With `warp`, a skewed or heavy-tailed column gets one asinh for both samples. Throws if there
@@ -31,13 +33,9 @@ class CommonFrame {
     // Columns are selected before the warps too, which would hide a linear dependence.
     select(check, samples, threads);
     if (!warp) return;
-    parallel_for(size(), threads, [&](Index k, int) {
-      const Index j = columns_[k];
-      warps_[j] =
-          common_warp({&samples.p(0, j), samples.p.rows()}, {&samples.q(0, j), samples.q.rows()});
-    });
-    const auto bent = [](const Warp& one) { return one.shape != Warp::Shape::linear; };
-    if (std::none_of(warps_.begin(), warps_.end(), bent)) return;
+    parallel_for(size(), threads,
+                 [&](Index k, int) { warps_[columns_[k]] = common_warp(samples, columns_[k]); });
+    if (std::ranges::all_of(warps_, &Warp::is_linear)) return;
     TwoSamples warped = samples;
     for (Eigen::MatrixXd* x : {&warped.p, &warped.q}) {
       for (const Index j : excluding(index_range(0, x->cols()), columns_)) x->col(j).setZero();
@@ -79,6 +77,29 @@ class CommonFrame {
   }
 
  private:
+  /// The warp for column j of both samples, or the identity unless it makes them much more
+  /// Gaussian.
+  UNNORM_LAZY static Warp common_warp(const TwoSamples& samples, Index j) {
+    constexpr double kSkewed = 0.1;  // a misfit between a Laplace's and an exponential's
+    const auto profile = [&](const Eigen::MatrixXd& x) {
+      std::vector<double> values(&x(0, j), &x(0, j) + std::min(x.rows(), kProfileRows));
+      if (ties_of(x, j) != Ties::coarse) return ColumnProfile(values);
+      // No warp spreads a common value, such as 0, so it counts once.
+      const std::set<double> distinct(values.begin(), values.end());
+      return ColumnProfile({distinct.begin(), distinct.end()});
+    };
+    const std::array both{profile(samples.p), profile(samples.q)};
+    const auto misfit = [&](const Warp& warp) {
+      return (normal_misfit(both[0], warp) + normal_misfit(both[1], warp)) / 2;
+    };
+    const double before = misfit({});
+    const double chance = 2.0 / both[0].size() + 2.0 / both[1].size();
+    const double to_beat = std::min(before / 3, before - kSkewed - chance);
+    if (to_beat <= 0) return {};
+    const Warp warp = best_warp(both, {.step = both[0].rounding_step(), .unbounded = true});
+    return misfit(warp) < to_beat ? warp : Warp{};
+  }
+
   /// Sets the columns, their shifts and their scales.
   UNNORM_LAZY void select(const Check& check, const TwoSamples& samples, int threads) {
     Moments p = moments(samples.p, threads);

@@ -2,158 +2,115 @@
 // ratio would carry the sampling error of every entry of two covariances (Friedman, 1989).
 #pragma once
 
-#include <Eigen/Cholesky>
 #include <array>
 #include <cmath>
-#include <vector>
+#include <limits>
 
-#include "unnorm/linalg/moments.hpp"
-#include "unnorm/ratio/folds.hpp"
+#include "unnorm/linalg/cholesky.hpp"
+#include "unnorm/linalg/dense_products.hpp"
+#include "unnorm/ratio/shuffled_sample.hpp"
 
 namespace unnorm::detail {
 
-/// The parameters of a Gaussian.
+/// The parameters of a Gaussian, and the number of rows that they come from.
 struct MeanAndCovariance {
   Eigen::VectorXd mean{};
   Eigen::MatrixXd covariance{};
+  double count = 0;
 };
 
-/// ln det of a factored matrix.
-inline double log_determinant(const Eigen::LLT<Eigen::MatrixXd>& cholesky) {
-  double sum = 0;
-  for (Index j = 0; j < cholesky.cols(); ++j) sum += 2 * std::log(cholesky.matrixLLT()(j, j));
-  return sum;
+/// Those of P and of Q.
+using GaussianPair = std::array<MeanAndCovariance, 2>;
+
+/// How far each part of a Gaussian moves, from 0 to 1.
+struct Shrinkage {
+  double means = 0;         ///< To the common mean.
+  double variances = 0;     ///< To the common variances.
+  double correlations = 0;  ///< To the common correlations.
+  double independence = 0;  ///< The correlations to 0.
+
+  /// The Gaussian of one side, moved toward the other.
+  UNNORM_LAZY MeanAndCovariance apply(const GaussianPair& pair, int side) const {
+    const MeanAndCovariance& own = pair[side];
+    const MeanAndCovariance& other = pair[1 - side];
+    const double share = other.count / (own.count + other.count);
+    const auto mix = [&](const auto& ours, const auto& theirs, double level) {
+      return ((1 - level * share) * ours + level * share * theirs).eval();
+    };
+    const auto diagonal = [](const MeanAndCovariance& of) -> Eigen::VectorXd {
+      return of.covariance.diagonal().cwiseMax(std::numeric_limits<double>::min());
+    };
+    const Eigen::VectorXd mixed = mix(diagonal(own), diagonal(other), variances);
+    const auto rescaled = [&](const MeanAndCovariance& of) -> Eigen::MatrixXd {
+      const Eigen::VectorXd factors = mixed.cwiseSqrt().cwiseQuotient(diagonal(of).cwiseSqrt());
+      return factors.asDiagonal() * of.covariance * factors.asDiagonal();
+    };
+    MeanAndCovariance result{
+        mix(own.mean, other.mean, means),
+        (1 - independence) * mix(rescaled(own), rescaled(other), correlations)};
+    result.covariance.diagonal() = mixed;
+    return result;
+  }
+};
+
+/// −2 ln L of some rows under a Gaussian, up to a constant, from their moments alone.
+UNNORM_LAZY double gaussian_deviance(const MeanAndCovariance& model,
+                                     const MeanAndCovariance& rows) {
+  const Cholesky cholesky(model.covariance);
+  if (!cholesky.succeeded()) return kInfinity<>;
+  const Eigen::MatrixXd whiten = cholesky.inverse_lower();
+  const double trace = inner_square(whiten, 1).cwiseProduct(rows.covariance).sum();
+  const double distance = (whiten * (rows.mean - model.mean)).squaredNorm();
+  const double sum =
+      rows.count * (cholesky.log_determinant() + distance) + (rows.count - 1) * std::abs(trace);
+  return is_finite(sum) ? sum : kInfinity<>;
 }
 
-/// Finds the two Gaussians.
-class GaussianPair {
- public:
-  using Pair = std::array<MeanAndCovariance, 2>;
-
-  /// The samples have their rows in random order. `floor` is added to every variance. Each row of
-  /// the second has the evidence of 1 / `repeats` independent ones.
-  UNNORM_LAZY GaussianPair(const std::array<Eigen::MatrixXd, 2>& samples,
-                           const Eigen::VectorXd& floor, double repeats, int threads)
-      : repeats_(repeats), threads_(threads) {
-    for (int side = 0; side < 2; ++side) {
-      std::vector<Moments> parts;
-      for (Index f = 0; f < kFolds; ++f) {
-        const Fold fold(samples[side].rows(), f);
-        parts.push_back(moments(samples[side].middleRows(fold.first, fold.size), threads));
-        held_out_[f][side] = Statistics(parts.back(), floor);
-      }
-      for (Index f = 0; f <= kFolds; ++f) {
-        Moments others;
-        for (Index g = 0; g < kFolds; ++g) {
-          if (g != f) others.merge(parts[g]);
-        }
-        training_[f][side] = Statistics(others, floor);
-      }
-    }
-  }
-
-  /// Chooses one kind of shrinkage after another, and applies them to the moments of all rows.
-  UNNORM_LAZY Pair fit() const {
-    constexpr std::array kLevels{0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 1.0};
-    Shrinkage best{};
-    double least = held_out_loss(best);
-    for (double Shrinkage::*kind : {&Shrinkage::correlations, &Shrinkage::independence,
-                                    &Shrinkage::variances, &Shrinkage::means}) {
-      Shrinkage trial = best;
-      for (const double level : kLevels) {
-        trial.*kind = level;
-        const double loss = held_out_loss(trial);
-        if (loss > least) break;
-        least = loss;
-        best = trial;
-      }
-    }
-    return shrink(training_[kFolds], best);
-  }
-
- private:
-  /// How far each part of a Gaussian moves, from 0 to 1.
-  struct Shrinkage {
-    double means = 0;         // to the common mean
-    double variances = 0;     // to the common variances
-    double correlations = 0;  // to the common correlations
-    double independence = 0;  // the correlations to 0
+/// Chooses one kind of shrinkage after another by the deviance of held-out folds. The samples have
+/// their rows in random order. `floor` is added to every variance. Each row of the second sample
+/// has the evidence of 1 / `repeats` independent ones.
+UNNORM_LAZY GaussianPair fit_gaussian_pair(const std::array<Eigen::MatrixXd, 2>& samples,
+                                           const Eigen::VectorXd& floor, double repeats,
+                                           int threads) {
+  const auto floored = [&](const Moments& found) {
+    MeanAndCovariance gaussian{found.mean, found.covariance(), static_cast<double>(found.count)};
+    gaussian.covariance.diagonal() += floor;
+    return gaussian;
   };
-
-  struct Statistics {
-    double count = 0;
-    Eigen::VectorXd mean;
-    Eigen::VectorXd variances;
-    Eigen::MatrixXd covariance;
-
-    Statistics() = default;
-    Statistics(const Moments& moments, const Eigen::VectorXd& floor)
-        : count(static_cast<double>(moments.count)),
-          mean(moments.mean),
-          covariance(moments.covariance()) {
-      covariance.diagonal() += floor;
-      variances = covariance.diagonal().cwiseMax(std::numeric_limits<double>::min());
+  std::array<GaussianPair, kFolds> held_out;
+  std::array<GaussianPair, kFolds + 1> training;  // the last has all rows
+  for (int side = 0; side < 2; ++side) {
+    std::array<Moments, kFolds + 1> others;
+    for (Index f = 0; f < kFolds; ++f) {
+      const Fold fold(samples[side].rows(), f);
+      const Moments part = moments(samples[side].middleRows(fold.first, fold.size), threads);
+      held_out[f][side] = floored(part);
+      for (Index g = 0; g <= kFolds; ++g) {
+        if (g != f) others[g].merge(part);
+      }
     }
+    for (Index f = 0; f <= kFolds; ++f) training[f][side] = floored(others[f]);
+  }
+  const auto loss = [&](const Shrinkage& by) {
+    return parallel_sum(kFolds, 1, threads, [&](Index f, int, Totals& total) {
+      total[0] += gaussian_deviance(by.apply(training[f], 0), held_out[f][0]) +
+                  gaussian_deviance(by.apply(training[f], 1), held_out[f][1]) / repeats;
+    })[0];
   };
-  using Sides = std::array<Statistics, 2>;
-
-  UNNORM_LAZY static Pair shrink(const Sides& sides, const Shrinkage& by) {
-    Pair pair;
-    for (int side = 0; side < 2; ++side) {
-      const Statistics& own = sides[side];
-      const Statistics& other = sides[1 - side];
-      const double share = other.count / (own.count + other.count);
-      const auto mix = [&](double ours, double theirs, double level) {
-        return (1 - level * share) * ours + level * share * theirs;
-      };
-      const Index d = own.mean.size();
-      pair[side] = {Eigen::VectorXd(d), Eigen::MatrixXd(d, d)};
-      Eigen::VectorXd ours(d);  // these turn each covariance into one with the new variances
-      Eigen::VectorXd theirs(d);
-      for (Index j = 0; j < d; ++j) {
-        pair[side].mean[j] = mix(own.mean[j], other.mean[j], by.means);
-        const double variance = mix(own.variances[j], other.variances[j], by.variances);
-        ours[j] = std::sqrt(variance) / std::sqrt(own.variances[j]);
-        theirs[j] = std::sqrt(variance) / std::sqrt(other.variances[j]);
-        pair[side].covariance(j, j) = variance;
-        for (Index i = 0; i < j; ++i) {
-          pair[side].covariance(i, j) = pair[side].covariance(j, i) =
-              (1 - by.independence) * mix(own.covariance(i, j) * ours[i] * ours[j],
-                                          other.covariance(i, j) * theirs[i] * theirs[j],
-                                          by.correlations);
-        }
-      }
+  Shrinkage best;
+  double least = loss(best);
+  for (double Shrinkage::*kind : {&Shrinkage::correlations, &Shrinkage::independence,
+                                  &Shrinkage::variances, &Shrinkage::means}) {
+    Shrinkage trial = best;
+    for (const double level : {0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 1.0}) {
+      trial.*kind = level;
+      const double found = loss(trial);
+      if (found > least) break;
+      least = found;
+      best = trial;
     }
-    return pair;
   }
-
-  /// −2 ln L of each fold under the Gaussians of the others, from its moments alone.
-  UNNORM_LAZY double held_out_loss(const Shrinkage& by) const {
-    const auto add_fold = [&](Index f, int, Totals& total) {
-      const Pair pair = shrink(training_[f], by);
-      for (int side = 0; side < 2; ++side) {
-        const Statistics& held = held_out_[f][side];
-        const Eigen::LLT<Eigen::MatrixXd> cholesky(pair[side].covariance);
-        if (cholesky.info() != Eigen::Success) {
-          total[0] = kInfinity<>;
-          return;
-        }
-        const Eigen::VectorXd gap = held.mean - pair[side].mean;
-        Eigen::MatrixXd scatter = (held.count - 1) * held.covariance;
-        for (Index j = 0; j < gap.size(); ++j) scatter.col(j) += held.count * gap[j] * gap;
-        cholesky.solveInPlace(scatter);
-        total[0] += (held.count * log_determinant(cholesky) + std::abs(scatter.trace())) /
-                    (side == 0 ? 1 : repeats_);
-      }
-    };
-    const double loss = parallel_sum(kFolds, 1, threads_, add_fold)[0];
-    return is_finite(loss) ? loss : kInfinity<>;
-  }
-
-  std::array<Sides, kFolds> held_out_;
-  std::array<Sides, kFolds + 1> training_;  // the last has all rows
-  double repeats_;
-  int threads_;
-};
+  return {best.apply(training[kFolds], 0), best.apply(training[kFolds], 1)};
+}
 
 }  // namespace unnorm::detail

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/ratio/normal_scores.hpp"
+#include "unnorm/ratio/scaling.hpp"
 #include "unnorm/ratio/shuffled_sample.hpp"
 
 namespace unnorm::detail {

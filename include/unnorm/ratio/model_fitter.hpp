@@ -9,29 +9,40 @@
 
 #include "unnorm/engine/noise_sampler.hpp"
 #include "unnorm/engine/solve.hpp"
-#include "unnorm/ratio/path.hpp"
-#include "unnorm/ratio/separability.hpp"
-#include "unnorm/ratio/side_training.hpp"
 #include "unnorm/ratio/telescope.hpp"
 
 namespace unnorm::detail {
 
-/// A BridgeFitter that fits ln φ(x; θ) + c by logistic regression. Its arguments must outlive it.
+/// The fitter of `telescope` for ln φ(x; θ) + c. Its arguments must outlive it.
 template <Real Scalar>
 class ModelFitter {
  public:
-  ModelFitter(const Check& check, const AnyModel<Scalar>& model, const TwoSamples& samples,
+  ModelFitter(const Check& check, const AnyModel<Scalar>& model, TwoSamples& samples,
               const DensityRatioOptions& options)
       : check_(check), model_(model), samples_(samples), options_(options) {}
+
+  /// Also makes the waymarks blends of rows if the model is undefined at the usual ones: a model of
+  /// positive numbers, say, must not be shown the negative ones that rotation makes.
+  std::vector<Waymark> plan(Index bridges) {
+    const int threads = options_.threads;
+    Eigen::VectorXd theta = model_.start(samples_.p);
+    theta.conservativeResizeLike(Eigen::VectorXd::Ones(model_.parameter_count()));
+    const Eigen::MatrixXd halfway = samples_.draw({0.5, 0.5}, options_.seed);
+    if (std::holds_alternative<Box>(model_.support()) ||
+        !all_finite(log_density(model_, theta, halfway, threads))) {
+      std::ranges::replace(samples_.mixing, Mixing::rotate, Mixing::blend);
+    }
+    const CommonFrame frame(check_, samples_, /*warp=*/false, threads);
+    return Path(check_, frame.transformed(samples_, threads), threads).plan(bridges);
+  }
 
   std::optional<Bridge> operator()(Waymark from, Waymark to, bool may_refuse) {
     const Eigen::MatrixXd p = samples_.draw(from, options_.seed);
     const Eigen::MatrixXd q = samples_.draw(to, options_.seed);
     const Minimum minimum = model_.is_network() ? train(p, q) : solve(p, q, may_refuse);
-    const Index count = model_.parameter_count();
-    const ModelTerm<Scalar> term{model_, minimum.x.head(count).cast<Scalar>(), minimum.x[count]};
+    const ModelTerm<Scalar> term{model_, minimum.x};
     Bridge bridge{.term = std::make_shared<BridgeTerm>(BridgeTerm{term}),
-                  .overlap = Separability(std::cref(term), p, q, options_.threads).overlap,
+                  .overlap = Separability(term, p, q, options_.threads).overlap,
                   .parameters = minimum.x,
                   .status = monitor_.cancelled() ? Status::cancelled : minimum.summary.status};
     const bool too_wide = bridge.overlap < least_overlap() || bridge.status == Status::cancelled;
@@ -66,58 +77,24 @@ class ModelFitter {
     const Index rows = samples_.fewer_rows();
     check_.that(rows >= CommonFrame::kMinRows, "the number of rows of the smaller sample", rows,
                 "at least ", CommonFrame::kMinRows, " for a network");
-    const auto side = [](const Eigen::MatrixXd& x) {
-      ContrastSide<Scalar> copy(x.rows(), x.cols());
-      copy.inputs = x.cast<Scalar>();
-      return copy;
-    };
-    const Index count = model_.parameter_count();
-    Eigen::VectorXd start = model_.start(p);
-    start.conservativeResizeLike(Eigen::VectorXd::Zero(count));
-    Minimum found = train_between(model_, start, side(p), side(q),
-                                  {.distinct_rows = static_cast<double>(rows),
-                                   .seed = options_.seed,
-                                   .progress = monitor_.after()});
-    found.x.conservativeResizeLike(Eigen::VectorXd::Zero(count + 1));
-    return found;
+    return train_between<Scalar>(model_, {p.cast<Scalar>()}, {q.cast<Scalar>()},
+                                 {0, static_cast<double>(rows), options_.seed, monitor_.after()});
   }
 
   /// A model may suit P and Q but not the waymarks, so a gap is divided only when too few points
   /// are in doubt to settle the parameters.
   double least_overlap() const {
-    constexpr double kPointsForEachParameter = 50;
+    constexpr double kPointsForEachParameter = 50;  // the logit is then known to about 0.15
     const double needed =
         kPointsForEachParameter * static_cast<double>(model_.parameter_count() + 1);
-    return std::min(Separability::kLeastOverlap,
-                    needed / static_cast<double>(samples_.fewer_rows()));
+    return std::min(kLeastOverlap, needed / static_cast<double>(samples_.fewer_rows()));
   }
 
   const Check& check_;
   const AnyModel<Scalar>& model_;
-  const TwoSamples& samples_;
+  TwoSamples& samples_;
   const DensityRatioOptions& options_;
   Monitor monitor_{options_.progress};
 };
-
-/// Telescopes with the caller's model.
-template <Real Scalar>
-DensityRatioFit fit_model_bridges(const Check& check, const AnyModel<Scalar>& model,
-                                  TwoSamples samples, const DensityRatioOptions& options) {
-  const SerialEigen serial;
-  ModelFitter<Scalar> fitter(check, model, samples, options);
-  const auto plan = [&](Index bridges) {
-    // A model of positive numbers, say, must not be shown the negative ones that rotation makes.
-    Eigen::VectorXd theta = model.start(samples.p);
-    theta.conservativeResizeLike(Eigen::VectorXd::Ones(model.parameter_count()));
-    const Eigen::MatrixXd halfway = samples.draw({0.5, 0.5}, options.seed);
-    if (std::holds_alternative<Box>(model.support()) ||
-        !all_finite(log_density(model, theta, halfway, options.threads))) {
-      std::replace(samples.mixing.begin(), samples.mixing.end(), Mixing::rotate, Mixing::blend);
-    }
-    const CommonFrame frame(check, samples, /*warp=*/false, options.threads);
-    return Path(check, frame.transformed(samples, options.threads), options.threads).plan(bridges);
-  };
-  return telescope(check, samples, std::ref(fitter), plan, options);
-}
 
 }  // namespace unnorm::detail

@@ -27,12 +27,11 @@ namespace detail {
 class InformationRun {
  public:
   /// X is the first `left` columns of the sample.
-  UNNORM_LAZY InformationRun(const Check& check, ShuffledSample sample, Index left, double epsilon,
+  UNNORM_LAZY InformationRun(const Check& check, ShuffledSample sample, Index left,
                              const DensityRatioOptions& options)
       : check_(check),
         options_(options),
         sample_(std::move(sample)),
-        epsilon_(epsilon),
         x_(index_range(0, left)),
         y_(index_range(left, sample_.x.cols())),
         recurring_(recurring_columns(sample_.x, sample_.originals)) {}
@@ -99,15 +98,20 @@ class InformationRun {
                                  const Indices& other) const {
     constexpr std::size_t kMostColumns = 8;  // the joint entropy of more is beyond most samples
     Indices columns;
+    Indices other_codes;
     for (const UnorderedColumn& one : unordered) {
-      if (one.column >= side.front() && one.column <= side.back()) columns.push_back(one.column);
+      (std::ranges::binary_search(side, one.column) ? columns : other_codes).push_back(one.column);
     }
+    std::ranges::sort(other_codes);
     if (columns.size() < 2 || columns.size() > kMostColumns) return 0;
     double entropies = 0;
     double sum = 0;
     for (const Index j : columns) {
       entropies += estimated_entropy(Codes(sample_.x, {j}));
-      sum += classified({j}, other);
+      // Distances between codes mean nothing and would bias a classifier, so codes are counted.
+      double best = classified({j}, excluding(other, other_codes));
+      for (const Index k : other_codes) best = std::max(best, counted({j}, {k}));
+      sum += best;
     }
     return sum - std::max(0.0, entropies - estimated_entropy(Codes(sample_.x, columns)));
   }
@@ -118,25 +122,25 @@ class InformationRun {
     const Indices v = excluding(y_, label);
     const Indices a = excluding(x_, u);
     const Indices b = excluding(y_, v);
-    const double numeric = numeric_information(check_, sample_, u, v, epsilon_, options_);
+    const double numeric = numeric_information(check_, sample_, u, v, options_);
     const double added =
         counted(a, b) + classified(label, joined(u, v)) - classified(a, u) - classified(b, v);
     return numeric + std::max(added, 0.0);  // more columns cannot lower the information
   }
 
   UNNORM_LAZY double classified(const Indices& label, const Indices& numeric) const {
-    return label_information(check_, sample_, label, numeric, epsilon_, options_);
+    return label_information(check_, sample_, label, numeric, options_);
   }
 
   UNNORM_LAZY double counted(const Indices& a, const Indices& b) const {
     if (a.empty() || b.empty()) return 0;
-    const Eigen::MatrixXd distinct = submatrix(sample_.x, sample_.originals, joined(x_, y_));
+    const Eigen::MatrixXd distinct = rows_of(sample_.x, sample_.originals);
     return CountTable(distinct, a, b).information();
   }
 
   UNNORM_LAZY void refuse_functions(const Indices& rows) const {
     if (rows.empty() || std::ssize(recurring_) == sample_.x.cols()) return;
-    const FunctionSearch search(sample_.x, rows, epsilon_);
+    const FunctionSearch search(sample_.x, rows, sample_.epsilon);
     const Indices u = excluding(x_, recurring_);
     const Indices v = excluding(y_, recurring_);
     const auto fail = [&](Index column, const char* side, const char* other) {
@@ -154,7 +158,6 @@ class InformationRun {
   const Check& check_;
   const DensityRatioOptions& options_;
   ShuffledSample sample_;
-  double epsilon_;
   Indices x_;
   Indices y_;
   Indices recurring_;
@@ -179,8 +182,9 @@ double mutual_information(const DataView& X, const DataView& Y,
   Eigen::MatrixXd pairs(X.rows(), X.cols() + Y.cols());
   const detail::Indices rows = detail::index_range(0, X.rows());
   pairs << X.gather<double>(rows), Y.gather<double>(rows);
-  const double epsilon = std::max(X.epsilon(), Y.epsilon());
-  return detail::InformationRun(check, {pairs, options.seed}, X.cols(), epsilon, options).run();
+  detail::ShuffledSample sample(pairs, options.seed);
+  sample.epsilon = std::max(X.epsilon(), Y.epsilon());
+  return detail::InformationRun(check, std::move(sample), X.cols(), options).run();
 }
 
 }  // namespace unnorm

@@ -45,7 +45,7 @@ UNNORM_LAZY Eigen::ArrayXd squared_distances(const Eigen::MatrixXd& z, Index i) 
 UNNORM_LAZY Estimate neighbor_information(const Codes& labels, const Eigen::MatrixXd& w,
                                           Indices rows, int threads) {
   rows.resize(std::min<std::size_t>(rows.size(), 2 * kMostQueries));
-  const Eigen::MatrixXd z = submatrix(w, rows, index_range(0, w.cols()));
+  const Eigen::MatrixXd z = rows_of(w, rows);
   const Index n = z.rows();
   std::vector<Indices> members(labels.size());
   for (Index i = 0; i < n; ++i) members[labels.of_row[rows[i]]].push_back(i);

@@ -7,11 +7,18 @@
 
 #include "unnorm/ratio/default_fitter.hpp"
 #include "unnorm/ratio/neighbor_information.hpp"
-#include "unnorm/ratio/normal_scores.hpp"
-#include "unnorm/ratio/shuffled_sample.hpp"
-#include "unnorm/ratio/skew.hpp"
 
 namespace unnorm::detail {
+
+/// The information between the first `left` columns and the others, were they Gaussian.
+UNNORM_LAZY double gaussian_information(const Eigen::MatrixXd& x, Index left) {
+  Eigen::MatrixXd correlation = moments(x, 1).correlation();
+  correlation.diagonal().array() += 1e-9;  // for constant and dependent columns
+  const auto volume = [&](Index first, Index count) {
+    return Cholesky(correlation.block(first, first, count, count)).log_determinant();
+  };
+  return (volume(0, left) + volume(left, x.cols() - left) - volume(0, x.cols())) / 2;
+}
 
 /// Rows with the same first `kept` columns, and the others from another row of the same fold. A
 /// small sample is paired up several times over. Rows `stride` apart are not copies of each other.
@@ -37,16 +44,14 @@ UNNORM_LAZY Eigen::MatrixXd mismatched(const Eigen::MatrixXd& pairs, Index kept,
 /// matrix. It is 0 if chance explains it, if a column is not Gaussian, or if there are many rows.
 UNNORM_LAZY double small_sample_information(const Check& check, const TwoSamples& samples,
                                             Index x_columns, int threads) {
-  constexpr double kNearlyGaussian = 0.06;
+  constexpr double kNearlyGaussian = 0.06;  // a misfit just above that of a uniform column
   const Index rows = samples.fewer_rows();
-  if (rows >= ShapedDensity::least_rows(samples.p.cols())) return 0;
+  if (rows >= rows_for_mixture(samples.p.cols())) return 0;
   const CommonFrame frame(check, samples, /*warp=*/false, threads);
   Index left = 0;
   for (Index k = 0; k < frame.size(); ++k) {
-    const NormalPlot plot(&samples.p(0, frame.column(k)), samples.p.rows());
-    if (samples.discrete[frame.column(k)] ||
-        plot.misfit({}) > kNearlyGaussian + samples.p_repeats * plot.chance())
-      return 0;
+    const double misfit = normal_misfit(ColumnProfile(samples.p, frame.column(k)));
+    if (samples.discrete[frame.column(k)] || misfit > kNearlyGaussian + 4.0 / rows) return 0;
     if (frame.column(k) < x_columns) ++left;
   }
   if (left == 0 || left == frame.size()) return 0;
@@ -64,9 +69,8 @@ UNNORM_LAZY double small_sample_information(const Check& check, const TwoSamples
 
 /// The rows of `pairs`, which are in the order of `sample`, against mismatched ones.
 UNNORM_LAZY TwoSamples matched_and_mismatched(const Eigen::MatrixXd& pairs, Index left,
-                                              const ShuffledSample& sample, double epsilon,
-                                              int threads) {
-  TwoSamples samples(pairs, mismatched(pairs, left, sample.longest), epsilon, threads);
+                                              const ShuffledSample& sample, int threads) {
+  TwoSamples samples(pairs, mismatched(pairs, left, sample.longest), sample.epsilon, threads);
   samples.p_repeats = sample.repeats;
   samples.q_repeats = sample.repeats * static_cast<double>(samples.q.rows()) / pairs.rows();
   samples.p_name = "the rows of [X Y]";
@@ -100,14 +104,19 @@ UNNORM_LAZY double checked_by_neighbors(double found, const ShuffledSample& samp
 
 /// The information between two lists of columns of a sample.
 UNNORM_LAZY double numeric_information(const Check& check, const ShuffledSample& sample,
-                                       const Indices& of_x, const Indices& of_y, double epsilon,
+                                       const Indices& of_x, const Indices& of_y,
                                        const DensityRatioOptions& options) {
   if (of_x.empty() || of_y.empty()) return 0;
   const Index left = std::ssize(of_x);
   const Indices columns = joined(of_x, of_y);
-  Eigen::MatrixXd pairs = submatrix(sample.x, index_range(0, sample.x.rows()), columns);
-  straighten(pairs, left, options.threads);
-  TwoSamples samples = matched_and_mismatched(pairs, left, sample, epsilon, options.threads);
+  Eigen::MatrixXd pairs = with_light_tails(columns_of(sample.x, columns), options.threads);
+  // All columns get normal scores if that makes the dependence more linear in the first rows.
+  const Eigen::MatrixXd first = pairs.topRows(std::min<Index>(pairs.rows(), 5000));
+  if (gaussian_information(normal_scores(first), left) >
+      1.01 * gaussian_information(first, left) + 0.01) {
+    pairs = normal_scores(std::move(pairs), options.threads);
+  }
+  TwoSamples samples = matched_and_mismatched(pairs, left, sample, options.threads);
   const double least = small_sample_information(check, samples, left, options.threads);
   const DensityRatioFit fit =
       fit_default_bridges(check, std::move(samples), /*warp=*/false, options);

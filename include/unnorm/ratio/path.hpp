@@ -23,7 +23,7 @@ class Path {
     Eigen::VectorXd floor(samples.p.cols());
     for (Index j = 0; j < floor.size(); ++j) floor[j] = samples.discrete[j] ? kDiscreteFloor : 0;
     const double repeats = samples.q_repeats / samples.p_repeats;
-    ends_ = GaussianPair({samples.p, samples.q}, floor, repeats, threads).fit();
+    ends_ = fit_gaussian_pair({samples.p, samples.q}, floor, repeats, threads);
     if (!is_finite(distance({1, 0}, {0, 1}))) {
       check.fail(Cause::degenerate_data,
                  "the covariance of a sample is singular; use more rows or fewer columns");
@@ -58,7 +58,7 @@ class Path {
   /// about two standard deviations apart, and at least 2.
   UNNORM_LAZY std::vector<Waymark> plan(Index bridges) const {
     constexpr double kSpan = 2;
-    const std::vector<Stop> stops = survey();
+    const std::vector<Stop> stops = fine_steps();
     const double total = stops.back().distance;
     if (bridges == 0) {
       bridges = std::lround(
@@ -85,8 +85,9 @@ class Path {
   };
 
   /// Stops that are close enough for their distances to add up.
-  UNNORM_LAZY std::vector<Stop> survey() const {
-    constexpr double kLongest = 0.7;
+  UNNORM_LAZY std::vector<Stop> fine_steps() const {
+    constexpr double kLongest =
+        0.7;  // in deviations; the chord is then within a few percent of the arc
     constexpr double kShortest = 1e-6;  // so that even equal Gaussians have a path to divide
     constexpr Index kMostStops = 8 * DensityRatioOptions::kMaxBridges;
     std::vector<Stop> stops{{{1, 0}, 0}};
@@ -108,20 +109,18 @@ class Path {
   UNNORM_LAZY double distance(Waymark from, Waymark to) const {
     const MeanAndCovariance a = at(from);
     const MeanAndCovariance b = at(to);
-    const Eigen::MatrixXd average = (a.covariance + b.covariance) / 2;
-    const Eigen::LLT<Eigen::MatrixXd> factors[3] = {a.covariance.llt(), b.covariance.llt(),
-                                                    average.llt()};
-    for (const auto& factor : factors) {
-      if (factor.info() != Eigen::Success) return kInfinity<>;
-    }
-    const Eigen::VectorXd gap = a.mean - b.mean;
-    const Eigen::VectorXd solved = factors[2].solve(gap);
-    return std::sqrt(std::abs(gap.dot(solved) + 4 * log_determinant(factors[2]) -
-                              2 * (log_determinant(factors[0]) + log_determinant(factors[1]))));
+    const Cholesky of_a(a.covariance);
+    const Cholesky of_b(b.covariance);
+    const Cholesky average((a.covariance + b.covariance) / 2);
+    if (!of_a.succeeded() || !of_b.succeeded() || !average.succeeded()) return kInfinity<>;
+    Eigen::VectorXd gap = a.mean - b.mean;
+    average.solve_lower(gap.data());
+    return std::sqrt(std::abs(gap.squaredNorm() + 4 * average.log_determinant() -
+                              2 * (of_a.log_determinant() + of_b.log_determinant())));
   }
 
   std::vector<Mixing> mixing_;
-  GaussianPair::Pair ends_;
+  GaussianPair ends_;
 };
 
 }  // namespace unnorm::detail

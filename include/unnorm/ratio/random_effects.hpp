@@ -1,12 +1,12 @@
 // Logistic regression between two samples, with Gaussian random coefficients for each code.
 #pragma once
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <utility>
 #include <vector>
 
+#include "unnorm/linalg/cholesky.hpp"
 #include "unnorm/ratio/shuffled_sample.hpp"
 
 namespace unnorm::detail {
@@ -91,12 +91,14 @@ UNNORM_LAZY Eigen::MatrixXd fit_random_effects(const PooledRows& pool, const Cod
       }
       Eigen::MatrixXd hessian = system.rightCols(size);
       hessian.diagonal() += precisions;
-      solved[k] = hessian.llt().solve(system);
-      total += solved[k];
+      const Cholesky cholesky(hessian);
+      for (Index j = 0; j <= size; ++j) cholesky.solve(&system(0, j));
+      total += solved[k] = system;
     }
     Eigen::MatrixXd shared = precisions.asDiagonal() * total.rightCols(size);
     shared.diagonal().array() += 1;
-    const Eigen::VectorXd mean = shared.llt().solve(precisions.cwiseProduct(total.col(0)));
+    Eigen::VectorXd mean = precisions.cwiseProduct(total.col(0));
+    Cholesky(shared).solve(mean.data());
     longest = 0;
     for (Index k = 0; k < codes.size(); ++k) {
       const Eigen::VectorXd move =

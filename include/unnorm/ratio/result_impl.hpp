@@ -3,7 +3,6 @@
 
 #include <variant>
 
-#include "unnorm/core/map_blocks.hpp"
 #include "unnorm/ratio/code_term.hpp"
 #include "unnorm/ratio/default_bridge.hpp"
 #include "unnorm/ratio/frame.hpp"
@@ -11,21 +10,6 @@
 
 namespace unnorm {
 namespace detail {
-
-/// ln φ(x; θ) + c of a caller's model.
-template <Real Scalar>
-struct ModelTerm {
-  AnyModel<Scalar> model;
-  Vector<Scalar> theta;
-  double c;
-
-  void operator()(const Block<double>& x, Column<double>& out) const {
-    typename AnyModel<Scalar>::Workspace workspace;
-    Column<Scalar> values;
-    model.log_density(theta, x.cast<Scalar>(), values, workspace);
-    out = values.template cast<double>() + c;
-  }
-};
 
 /// The log-ratio of one bridge.
 struct BridgeTerm {
@@ -40,14 +24,12 @@ Eigen::VectorXd DensityRatioFit::log_ratio(const DataView& X) const {
   check.data_with_columns("X", X, dimension, threads);
   auto result = detail::map_blocks<Eigen::VectorXd, double>(X, 1, threads, [&](auto& x) {
     Column<double> sum = Column<double>::Zero();
-    Column<double> term;
     const Block<double> z = frame ? (*frame)(x) : x;
     for (const Bridge& bridge : bridges) {
       if (!bridge.term) continue;
-      std::visit([&](const auto& function) { function(z, term); }, bridge.term->function);
-      sum += term;
+      sum += std::visit([&](const auto& function) { return function(z); }, bridge.term->function);
     }
-    for (Index i = 0; code_terms && i < kBlockRows; ++i) sum[i] = (*code_terms)(x, i, sum[i]);
+    if (code_terms) code_terms->correct(x, sum);
     return sum;
   });
   for (Index i = 0; i < result.size(); ++i) {

@@ -11,11 +11,21 @@
 #include <utility>
 #include <vector>
 
+#include "unnorm/core/random.hpp"
 #include "unnorm/ratio/codes.hpp"
-#include "unnorm/ratio/folds.hpp"
-#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
+
+/// The parts of a cross-validation.
+inline constexpr Index kFolds = 5;
+
+/// One of kFolds equal stretches of rows that are in random order.
+struct Fold {
+  Index first;
+  Index size;
+
+  Fold(Index rows, Index k) : first(rows * k / kFolds), size(rows * (k + 1) / kFolds - first) {}
+};
 
 /// A sample in random order. Copies of a row are adjacent, so nearly all share a Fold.
 class ShuffledSample {
@@ -24,15 +34,18 @@ class ShuffledSample {
   Indices originals;   ///< The rows that are no copy of an earlier one.
   double repeats = 1;  ///< The rows for each independent one: the design effect of Kish (1965).
   Index longest = 1;   ///< The most copies of a row, with the row itself.
+  double epsilon;      ///< The machine epsilon of the type that the rows came in.
 
-  UNNORM_LAZY ShuffledSample(const Eigen::MatrixXd& rows, std::uint64_t seed)
-      : x(submatrix(rows, shuffled_rows(rows.rows(), seed), index_range(0, rows.cols()))),
-        originals(index_range(0, rows.rows())) {
+  UNNORM_LAZY ShuffledSample(const DataView& rows, std::uint64_t seed)
+      : originals(index_range(0, rows.rows())), epsilon(rows.epsilon()) {
+    Indices order = originals;
+    Random(seed, "folds").shuffle(order);
+    x = rows_of(rows.gather<double>(originals), order);
     Indices columns = index_range(0, x.cols());
     if (Codes(x, columns).size() == x.rows()) return;
-    const Survey survey(x);
+    const Grid grid(x);
     // With the measured column last, rows that differ by one rounding step get adjacent codes.
-    if (survey.measured >= 0) std::swap(columns[survey.measured], columns.back());
+    if (grid.measured >= 0) std::swap(columns[grid.measured], columns.back());
     const Codes equal(x, columns);
     std::vector<double> counts;
     Index stacked = 0;
@@ -42,9 +55,9 @@ class ShuffledSample {
     }
     // A row far more frequent than copying explains is a point mass, such as a row of zeros.
     const double most = std::min(10 * middle_value(counts), equal.rows() / (4 * kFolds));
-    const bool copied = survey.measured >= 0 && has_excess_ties(equal, survey, most);
+    const bool copied = grid.measured >= 0 && has_excess_ties(equal, grid, most);
     // Random counts of many discrete rows share no factor, but those of a balanced design do.
-    const bool by_design = equal.size() <= kFewValues || (survey.balanced && stacked > 2);
+    const bool by_design = equal.size() <= kFewValues || (grid.balanced && stacked > 2);
     if (!copied && by_design) stacked = 1;
     if (!copied && stacked == 1) return;
 
@@ -55,7 +68,7 @@ class ShuffledSample {
       runs.insert(runs.end(), count / length, {equal.members[k].front(), length});
     }
     Random(seed, "copies").shuffle(runs);
-    Indices order;
+    order.clear();
     originals.clear();
     double squares = 0;
     for (const auto& [row, length] : runs) {
@@ -65,19 +78,19 @@ class ShuffledSample {
       longest = std::max(longest, length);
     }
     repeats = squares / static_cast<double>(order.size());
-    x = submatrix(x, order, index_range(0, x.cols()));
+    x = rows_of(x, order);
   }
 
  private:
   /// A column with no more values than this is taken to be discrete, whatever the values are.
   static constexpr Index kFewValues = 32;
 
-  struct Survey {
+  struct Grid {
     Index measured = -1;    // the measured column with the most values, if there is one
     double step = 0;        // the least gap between its values
     bool balanced = false;  // whether some column has all its values equally often
 
-    explicit Survey(const Eigen::MatrixXd& rows) {
+    explicit Grid(const Eigen::MatrixXd& rows) {
       Index most_values = kFewValues;
       for (Index j = 0; j < rows.cols(); ++j) {
         const Codes codes(rows, {j});
@@ -93,7 +106,7 @@ class ShuffledSample {
         // Codes fill their grid, or are integers that fill a good part of it or recur often.
         const double filled = gap * codes.size() / (value(codes.size() - 1) - value(0));
         const bool dense = filled > 0.25 || rows.rows() >= 4 * codes.size();
-        if (filled > 0.95 || (dense && is_integer(rows, j))) continue;
+        if (filled > 0.95 || (dense && ColumnProfile(rows, j).is_integer())) continue;
         most_values = codes.size();
         measured = j;
         step = gap;
@@ -103,7 +116,7 @@ class ShuffledSample {
 
   /// Whether equal rows outnumber rows one step apart. The ratio is 1 for independent rows, and at
   /// least 2 for a bootstrap of sparse ones.
-  bool has_excess_ties(const Codes& equal, const Survey& survey, double most) const {
+  bool has_excess_ties(const Codes& equal, const Grid& grid, double most) const {
     double ties = 0;
     double adjacent = 0;
     for (Index k = 0; k < equal.size(); ++k) {
@@ -112,7 +125,7 @@ class ShuffledSample {
       bool is_next = k > 0;
       for (Index j = 0; is_next && j < x.cols(); ++j) {
         const double gap = x(equal.members[k].front(), j) - x(equal.members[k - 1].front(), j);
-        is_next = j == survey.measured ? gap < 1.5 * survey.step : gap == 0;
+        is_next = j == grid.measured ? gap < 1.5 * grid.step : gap == 0;
       }
       if (is_next) adjacent += equal.count(k) * equal.count(k - 1);
     }

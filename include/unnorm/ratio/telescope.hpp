@@ -1,69 +1,77 @@
-// ln p/q = Σₖ ln pₖ/pₖ₊₁ over waymarks so close that each term can be learnt.
+// Telescoping (Rhodes, Xu and Gutmann, 2020): ln p/q = Σₖ ln pₖ/pₖ₊₁ over waymarks pₖ.
+//
+// A classifier of two samples has their log-ratio as its logit, but learns its size only from
+// points that could belong to either. So one bridge from P to Q is tried first. If too few points
+// are in doubt, waymarks are placed between the two, and any gap that is still too wide is divided.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "unnorm/ratio/path.hpp"
 #include "unnorm/ratio/result_impl.hpp"
-#include "unnorm/ratio/two_samples.hpp"
 
 namespace unnorm::detail {
 
-/// Fits the bridge between two waymarks. If `may_refuse`, it gives nothing for a gap too wide.
-using BridgeFitter = std::function<std::optional<Bridge>(Waymark, Waymark, bool may_refuse)>;
+/// Below this overlap, too few points are in doubt for the size of a ratio to be learnt well.
+inline constexpr double kLeastOverlap = 0.15;
 
-/// Gives the waymarks for so many bridges, or for 0, as many as seem needed.
-using Planner = std::function<std::vector<Waymark>(Index bridges)>;
+/// How well a log-ratio tells two samples apart. The means over each sample are added up, so that
+/// their sizes do not matter.
+struct Separability {
+  double loss = 0;     ///< The logistic loss: 2 ln 2 for a log-ratio of 0.
+  double overlap = 0;  ///< The probability of the wrong class: 1 for a log-ratio of 0.
 
-/// Tries one bridge, then the planned ones, and divides any of those that is still too wide.
-UNNORM_LAZY std::vector<Bridge> build_bridges(const BridgeFitter& fit, const Planner& plan,
-                                              Index count) {
-  if (count <= 1) {
-    if (std::optional<Bridge> single = fit({1, 0}, {0, 1}, count == 0)) return {*single};
-  }
-  const std::vector<Waymark> planned = plan(count);
-  std::vector<Waymark> ahead(planned.rbegin(), planned.rend() - 1);
-  std::vector<Bridge> bridges;
-  for (Waymark here = planned.front(); !ahead.empty();) {
-    const bool has_room =
-        std::ssize(bridges) + std::ssize(ahead) < DensityRatioOptions::kMaxBridges;
-    if (std::optional<Bridge> bridge = fit(here, ahead.back(), count == 0 && has_room)) {
-      bridges.push_back(std::move(*bridge));
-      here = ahead.back();
-      ahead.pop_back();
-    } else {
-      ahead.push_back(between(here, ahead.back()));
+  template <class LogRatio>
+  Separability(const LogRatio& log_ratio, const DataView& p, const DataView& q, int threads) {
+    for (const auto& [x, sign] : {std::pair(&p, -1.0), std::pair(&q, 1.0)}) {
+      const Eigen::ArrayXd wrong =
+          sign * map_blocks<Eigen::VectorXd, double>(*x, 1, threads, std::cref(log_ratio));
+      loss += (wrong.max(0) + (-wrong.abs()).exp().log1p()).mean();
+      overlap += (1 + (wrong / 2).tanh().mean()) / 2;
     }
   }
-  return bridges;
-}
+};
 
-/// The whole fit. Throws FitError if a bridge joins samples that do not meet.
-UNNORM_LAZY DensityRatioFit telescope(const Check& check, const TwoSamples& samples,
-                                      const BridgeFitter& fit_bridge, const Planner& plan,
-                                      const DensityRatioOptions& options) {
-  const auto checked_fit = [&](Waymark from, Waymark to, bool may_refuse) {
-    std::optional<Bridge> bridge = fit_bridge(from, to, may_refuse);
-    if (!bridge || bridge->overlap * static_cast<double>(samples.fewer_rows()) >= 1) return bridge;
-    check.fail(
-        Cause::no_overlap,
-        "no overlap: a bridge tells all points of its two samples apart, so the size of the ",
-        "ratio is unknown; ",
-        options.bridges > 0 ? "leave options.bridges at 0"
-                            : "the samples are too far apart for the most bridges allowed");
-  };
-  DensityRatioFit fit{.dimension = samples.p.cols(),
-                      .bridges = build_bridges(checked_fit, plan, options.bridges),
-                      .threads = options.threads};
-  fit.divergence = fit.log_ratio(samples.p).mean();
-  for (const Bridge& bridge : fit.bridges) {
+/// The whole fit. fitter(from, to, may_refuse) gives the Bridge between two waymarks, or nothing if
+/// it may refuse and the gap is too wide. fitter.plan(n) gives the waymarks for n bridges, or for
+/// as many as seem needed if n is 0. Throws FitError if a bridge joins samples that do not meet.
+template <class Fitter>
+DensityRatioFit telescope(const Check& check, const TwoSamples& samples, Fitter fitter,
+                          const DensityRatioOptions& options) {
+  DensityRatioFit fit{.dimension = samples.p.cols(), .threads = options.threads};
+  const auto add_bridge = [&](Waymark from, Waymark to, bool has_room) {
+    std::optional<Bridge> bridge = fitter(from, to, has_room && options.bridges == 0);
+    if (!bridge) return false;
+    if (!(bridge->overlap * static_cast<double>(samples.fewer_rows()) >= 1)) {
+      check.fail(Cause::no_overlap,
+                 "no overlap: a bridge tells all points of its two samples apart, so the size of ",
+                 "the ratio is unknown; ",
+                 options.bridges > 0
+                     ? "leave options.bridges at 0"
+                     : "the samples are too far apart for the most bridges allowed");
+    }
     ++fit.summary.bridges;
-    fit.summary.networks += bridge.has_network ? 1 : 0;
-    fit.summary.overlap = std::min(fit.summary.overlap, bridge.overlap);
-    if (bridge.status != Status::converged) fit.summary.status = bridge.status;
+    fit.summary.networks += bridge->has_network ? 1 : 0;
+    fit.summary.overlap = std::min(fit.summary.overlap, bridge->overlap);
+    if (bridge->status != Status::converged) fit.summary.status = bridge->status;
+    fit.bridges.push_back(std::move(*bridge));
+    return true;
+  };
+  if (options.bridges > 1 || !add_bridge({1, 0}, {0, 1}, true)) {
+    std::vector<Waymark> way = fitter.plan(options.bridges);
+    for (Index k = 1; k < std::ssize(way);) {
+      if (add_bridge(way[k - 1], way[k], std::ssize(way) <= DensityRatioOptions::kMaxBridges)) {
+        ++k;
+      } else {
+        way.insert(way.begin() + k, between(way[k - 1], way[k]));
+      }
+    }
   }
+  fit.divergence = fit.log_ratio(samples.p).mean();
   return fit;
 }
 

@@ -21,7 +21,7 @@ struct Waymark {
 
 /// A waymark between two others: halfway in log-odds, or a fixed step from the one that is no end.
 inline Waymark between(Waymark a, Waymark b) {
-  constexpr double kStep = 16;
+  constexpr double kStep = 16;  // in the odds; it changes a deviation fourfold
   double odds = 1;
   if (a.q > 0 && b.p > 0) {
     odds = std::sqrt(a.q / a.p) * std::sqrt(b.q / b.p);
@@ -56,24 +56,23 @@ struct MixingWeights {
   }
 };
 
-/// Whether one value fills a twentieth of a column, as far as its first rows show.
-UNNORM_LAZY bool has_atom(const Eigen::MatrixXd& x, Index column) {
-  const Index count = std::min<Index>(x.rows(), 2000);
-  std::vector<double> values(&x(0, column), &x(0, column) + count);
-  std::sort(values.begin(), values.end());
-  const Index run = std::max<Index>(2, count / 20);
-  for (Index i = run; i < count; ++i) {
-    if (values[i] == values[i - run]) return true;
-  }
-  return false;
-}
+/// The rows that show the shape of a column: its shares are then known to 0.01.
+inline constexpr Index kProfileRows = 2000;
 
-/// Whether a column has seven or more values that recur, none in a third of the rows, as counts and
-/// rounded measurements do. Waymarks treat it as continuous.
-UNNORM_LAZY bool is_fine_grid(const Eigen::MatrixXd& x, Index column) {
-  const Codes codes(x.col(column).head(std::min<Index>(x.rows(), 2000)), {0});
-  return codes.size() >= 7 && codes.singleton_share() < 0.1 &&
-         3.0 * std::ssize(codes.commonest()) < codes.rows();
+/// How a column's values recur, from the finest to the coarsest.
+enum class Ties {
+  none,    ///< No value fills a twentieth of the rows.
+  fine,    ///< Seven or more recur, none in a third of the rows, as counts and rounded values do.
+  coarse,  ///< A few values, or one common value among continuous ones.
+};
+
+/// The ties of a column whose rows are in random order.
+UNNORM_LAZY Ties ties_of(const Eigen::MatrixXd& x, Index column) {
+  const Codes codes(x.col(column).head(std::min(x.rows(), kProfileRows)), {0});
+  const auto most = static_cast<double>(codes.commonest().size());
+  if (most <= std::max(2.0, codes.rows() / 20)) return Ties::none;
+  const bool fine = codes.size() >= 7 && codes.singleton_share() < 0.1 && 3 * most < codes.rows();
+  return fine ? Ties::fine : Ties::coarse;
 }
 
 /// Copies of P and Q, each with its rows in random order.
@@ -82,7 +81,8 @@ struct TwoSamples {
   Eigen::MatrixXd q;
   double epsilon;  ///< The machine epsilon of the type that they came in.
   std::vector<Mixing> mixing;
-  std::vector<bool> discrete;
+  std::vector<bool> discrete;  ///< Whether a column has ties in both samples.
+  bool has_ties = false;       ///< Whether any column has them in either.
   Eigen::VectorXd p_mean;
   Eigen::VectorXd q_mean;
   double p_repeats = 1;           ///< The rows of p for each independent one.
@@ -97,14 +97,18 @@ struct TwoSamples {
     p_mean = centering(p, threads).shift;
     q_mean = centering(q, threads).shift;
     for (Index j = 0; j < p.cols(); ++j) {
-      discrete.push_back(has_atom(p, j) && has_atom(q, j));
-      const bool coarse = discrete.back() && !(is_fine_grid(p, j) && is_fine_grid(q, j));
+      const Ties of_p = ties_of(p, j);
+      const Ties of_q = ties_of(q, j);
+      has_ties = has_ties || std::max(of_p, of_q) != Ties::none;
+      discrete.push_back(of_p != Ties::none && of_q != Ties::none);
+      const bool coarse = discrete.back() && std::max(of_p, of_q) == Ties::coarse;
       mixing.push_back(coarse ? Mixing::choose : Mixing::rotate);
     }
   }
 
-  UNNORM_LAZY TwoSamples(ShuffledSample from_p, ShuffledSample from_q, double rounding, int threads)
-      : TwoSamples(std::move(from_p.x), std::move(from_q.x), rounding, threads) {
+  UNNORM_LAZY TwoSamples(ShuffledSample from_p, ShuffledSample from_q, int threads)
+      : TwoSamples(std::move(from_p.x), std::move(from_q.x),
+                   std::max(from_p.epsilon, from_q.epsilon), threads) {
     p_repeats = from_p.repeats;
     q_repeats = from_q.repeats;
   }
@@ -116,7 +120,7 @@ struct TwoSamples {
 
   /// A sample of a waymark. Each fold of it is made from that fold of P and of Q.
   UNNORM_LAZY Eigen::MatrixXd draw(Waymark at, std::uint64_t seed) const {
-    constexpr Index kMostRepeats = 8;
+    constexpr Index kMostRepeats = 8;  // of a row of the smaller sample; more add cost only
     if (at.q == 0) return p;
     if (at.p == 0) return q;
     const Index rows = std::min(std::max(p.rows(), q.rows()), kMostRepeats * fewer_rows());

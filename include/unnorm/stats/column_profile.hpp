@@ -10,6 +10,7 @@
 
 #include "unnorm/core/data_view.hpp"
 #include "unnorm/core/domain.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 
@@ -67,6 +68,15 @@ class ColumnProfile {
     if ((copies >= 2 && is_integer()) || (values.size() <= kFewValues && copies >= 8))
       return values;
     return std::nullopt;
+  }
+
+  /// The median gap between distinct values if most values repeat, or else 0.
+  double rounding_step() const {
+    std::vector<double> gaps;
+    for (Index i = 1; i < size(); ++i) {
+      if (sorted_[i] > sorted_[i - 1]) gaps.push_back(sorted_[i] - sorted_[i - 1]);
+    }
+    return gaps.empty() || 2 * std::ssize(gaps) > size() ? 0 : middle_value(gaps);
   }
 
  private:

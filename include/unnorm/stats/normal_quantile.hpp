@@ -8,15 +8,20 @@
 
 namespace unnorm::detail {
 
-/// The z below which a standard normal lies with this probability, by bisection.
+/// The z below which a standard normal lies with this probability. The rational approximation
+/// 26.2.23 of Abramowitz and Stegun has three digits, and each step of Halley's method triples
+/// them.
 inline double normal_quantile(double probability) {
-  double low = -10;
-  double high = 10;
-  for (int step = 0; step < 60; ++step) {
-    const double middle = (low + high) / 2;
-    (std::erfc(-middle / std::numbers::sqrt2) < 2 * probability ? low : high) = middle;
+  const double tail = std::max(std::min(probability, 1 - probability), 1e-300);
+  const double t = std::sqrt(-2 * std::log(tail));
+  double z = t - (2.515517 + t * (0.802853 + t * 0.010328)) /
+                     (1 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
+  for (int step = 0; step < 2; ++step) {
+    const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
+    const double newton = (std::erfc(z / std::numbers::sqrt2) / 2 - tail) / density;
+    z += newton / (1 - z * newton / 2);
   }
-  return low;
+  return probability < 0.5 ? -z : z;
 }
 
 /// The t with P(|T| ≤ t) = level, for Student's T with one degree of freedom or more. In terms of

@@ -1,11 +1,16 @@
 // A rising map of one variable that makes its distribution closer to a Gaussian.
+//
+// Each of a few families of maps is tried with parameters from the column's quantiles, and the one
+// under which a Gaussian has the highest likelihood wins, as in the method of Box and Cox (1964).
 #pragma once
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <vector>
 
-#include "unnorm/core/domain.hpp"
+#include "unnorm/core/floating_point.hpp"
+#include "unnorm/stats/column_profile.hpp"
 #include "unnorm/stats/quantile_table.hpp"
 
 namespace unnorm::detail {
@@ -39,6 +44,8 @@ struct Warp {
   double shift = 0;
   double gain = 1;
   QuantileTable table{};
+
+  bool is_linear() const { return shape == Shape::linear; }
 
   /// z, which is ∓∞ beyond `lower` and `upper`.
   double forward(double x) const {
@@ -100,61 +107,92 @@ struct Warp {
   }
 };
 
-/// The straight warp that standardises sorted values.
-inline Warp straight_warp(const std::vector<double>& sorted) {
-  const double range = sorted.back() - sorted.front();
-  Warp warp{.centre = sorted[sorted.size() / 2], .unit = range > 0 ? range : 1};
-  warp.standardize(sorted);
+/// The linear warp that standardises a column.
+inline Warp linear_warp(const ColumnProfile& column) {
+  Warp warp{.centre = column.median(), .unit = column.range() > 0 ? column.range() : 1};
+  warp.standardize(column.sorted());
   return warp;
 }
 
-/// The warp under which sorted values, those of one of so many variables, look most Gaussian. A
-/// bend has to earn its place, but the misfits of all variables add up, so among many a small gain
-/// does.
-UNNORM_LAZY Warp best_warp(const std::vector<double>& sorted, bool discrete, Index variables) {
+/// What `best_warp` may choose.
+struct WarpOptions {
+  double step = 0;         ///< The gap between adjacent values of a discrete column.
+  Index variables = 1;     ///< The misfits of so many columns add up, so a smaller gain counts.
+  bool unbounded = false;  ///< Whether z has to be finite for all x, not only near the samples.
+};
+
+/// The one warp under which each of some samples of a column looks most Gaussian. It standardises
+/// the first.
+UNNORM_LAZY Warp best_warp(std::span<const ColumnProfile> samples, const WarpOptions& options) {
   using Shape = Warp::Shape;
-  constexpr std::size_t kEnough = 512;
-  const std::size_t count = std::min(kEnough, sorted.size());
-  const double range = sorted.back() - sorted.front();
-  Warp best = straight_warp(sorted);
-  if (count < 8 || !(range > (discrete ? 3 : 0))) return best;
-  // Whole numbers are spread over their cells, or a warp would gain by stretching just under them.
-  std::vector<double> values(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    values[i] = sorted[i * (sorted.size() - 1) / (count - 1)] +
-                (discrete ? std::fmod(0.618034 * static_cast<double>(i + 1), 1.0) - 0.5 : 0);
+  constexpr Index kEnough = 512;  // order statistics; they resolve a gain of 0.01 nats
+  Warp best = linear_warp(samples[0]);
+  Index count = kEnough;
+  for (const ColumnProfile& sample : samples) count = std::min(count, sample.size());
+  if (count < 8 || !(samples[0].range() > 3 * options.step)) return best;
+  // Discrete values are spread over their cells, or a warp would gain by stretching just under
+  // them.
+  std::vector<std::vector<double>> values;
+  for (const ColumnProfile& sample : samples) {
+    std::vector<double>& own = values.emplace_back(count);
+    for (Index i = 0; i < count; ++i) {
+      own[i] = sample.sorted()[i * (sample.size() - 1) / (count - 1)] +
+               options.step * (std::fmod(0.618034 * static_cast<double>(i + 1), 1.0) - 0.5);
+    }
   }
-  const auto quantile = [&](double share) {
-    return sorted[static_cast<std::size_t>(std::round(share * (sorted.size() - 1.0)))];
+  const auto likelihood = [&](Warp& warp) {
+    double sum = 0;
+    for (std::size_t k = 1; k < values.size(); ++k) sum += Warp(warp).standardize(values[k]);
+    return (sum + warp.standardize(values[0])) / static_cast<double>(values.size());
   };
-  const double middle = quantile(0.5);
-  double to_beat = Warp{.centre = middle, .unit = range}.standardize(values) +
-                   std::min(0.02, 0.1 / static_cast<double>(variables)) +
-                   4 / static_cast<double>(count);
+  // A bend has to gain more than the 4 nats in all that chance may give it.
+  Warp line{.centre = best.centre, .unit = best.unit};
+  double to_beat = likelihood(line) + 4 / static_cast<double>(count) +
+                   std::min(0.02, 0.1 / static_cast<double>(options.variables));
   const auto consider = [&](Warp warp) {
-    const double likelihood = warp.standardize(values);
-    if (!(likelihood > to_beat && is_finite(likelihood))) return;
-    to_beat = likelihood;
+    const double found = likelihood(warp);
+    if (!(found > to_beat && is_finite(found))) return;
+    to_beat = found;
     best = warp;
   };
-  for (const double share : {0.05, 0.15, 0.25, 0.45}) {
-    const double width = quantile(1 - share) - quantile(share);
-    if (width > 0) consider({.shape = Shape::asinh, .centre = middle, .unit = width});
-  }
-  for (const double share : {std::max(0.004, 2 / static_cast<double>(count)), 0.05, 0.3, 0.7}) {
-    const double margin = discrete ? 0.5 : 0;
-    const double lower = sorted.front() - (quantile(share) - sorted.front()) - margin;
-    const double upper = sorted.back() + (sorted.back() - quantile(1 - share)) + margin;
-    consider({.shape = Shape::log_above, .unit = range, .lower = lower});
-    consider({.shape = Shape::log_below, .unit = range, .upper = upper});
-    consider({.shape = Shape::logit, .lower = lower, .upper = upper});
+  for (const ColumnProfile& x : samples) {
+    for (const double share : {0.05, 0.15, 0.25, 0.45}) {
+      const double width = x.range(share);
+      if (width > 0) consider({.shape = Shape::asinh, .centre = x.median(), .unit = width});
+    }
+    for (const double share : {std::max(0.004, 2 / static_cast<double>(count)), 0.05, 0.3, 0.7}) {
+      const double lower = x.least() - (x.quantile(share) - x.least()) - options.step / 2;
+      const double upper = x.greatest() + (x.greatest() - x.quantile(1 - share)) + options.step / 2;
+      if (options.unbounded) {  // an asinh is a logarithm beyond one unit from its centre
+        consider({.shape = Shape::asinh, .centre = lower, .unit = x.least() - lower});
+        consider({.shape = Shape::asinh, .centre = upper, .unit = upper - x.greatest()});
+        continue;
+      }
+      consider({.shape = Shape::log_above, .unit = x.range(), .lower = lower});
+      consider({.shape = Shape::log_below, .unit = x.range(), .upper = upper});
+      consider({.shape = Shape::logit, .lower = lower, .upper = upper});
+    }
   }
   // Modes in many variables multiply, beyond what the components of a mixture can follow.
-  if (variables > 2 && !discrete) {
+  if (options.variables > 2 && options.step == 0) {
     to_beat += 0.03 + 2 * QuantileTable::kSteps / static_cast<double>(count);
-    consider({.shape = Shape::table, .table = QuantileTable(sorted)});
+    consider({.shape = Shape::table, .table = QuantileTable(samples[0].sorted())});
   }
   return best;
+}
+
+/// 1 − r² between the warped values and normal quantiles (Shapiro and Francia, 1972): under 4/n for
+/// n Gaussian values, 0.18 for an exponential and 0.42 for exp(z). Unlike a likelihood, it gains
+/// nothing by stretching a spike.
+UNNORM_LAZY double normal_misfit(const ColumnProfile& column, const Warp& warp = {}) {
+  Eigen::VectorXd z(column.size());
+  Eigen::VectorXd normal(column.size());
+  for (Index i = 0; i < z.size(); ++i) {
+    z[i] = warp.forward(column.sorted()[i]);
+    normal[i] = normal_quantile((static_cast<double>(i) + 0.5) / static_cast<double>(z.size()));
+  }
+  z = (z.array() - z.mean()) / (z[z.size() - 1] - z[0]);
+  return all_finite(z) ? 1 - std::pow(z.normalized().dot(normal.normalized()), 2) : 1;
 }
 
 }  // namespace unnorm::detail
