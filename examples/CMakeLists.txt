@@ -13,10 +13,13 @@ endif()
 
 # `make example` builds the ica example, and only the sources of the library that it runs.
 set(library_for_ica ${unnorm_parts})
-list(FILTER library_for_ica INCLUDE REGEX
-  "^unnorm_part_(core|optimize|noise|nce_summary|ica)")
+list(FILTER library_for_ica INCLUDE REGEX "^unnorm_part_(core|optimize|nce_summary|ica)")
 add_library(example_fit_nce OBJECT parts/fit_nce.cpp)
 target_link_libraries(example_fit_nce PRIVATE unnorm_build)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # This part runs for a fraction of a second, so -O2 would cost more than it saves.
+  target_compile_options(example_fit_nce PRIVATE $<$<CONFIG:Release>:-O1>)
+endif()
 list(APPEND library_for_ica example_fit_nce)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -1,6 +1,11 @@
-// fit_nce in double, from the headers, for the ica example. The library's sources that define it
-// also hold float, mini-batches and inference, which would double the time of `make example`.
+// fit_nce and its noise in double, from the headers, for the ica example. The library's sources
+// that define them also hold float, mini-batches and inference, which would double the time of
+// `make example`.
 #include "unnorm/nce/fit.hpp"
+
+#include "unnorm/noise/gaussian.hpp"
+
+template class unnorm::GaussianNoise<double>;
 
 namespace unnorm::detail {
 
