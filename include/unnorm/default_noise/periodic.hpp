@@ -52,7 +52,7 @@ class Unwrapping {
   void forward(Rows& x) const {
     for (Index i = 0; i < x.rows(); ++i) {
       if (!is_inside(x, i)) continue;
-      for (auto link = links_.rbegin(); link != links_.rend(); ++link) rotate(x, i, *link, -1);
+      for (std::size_t k = links_.size(); k > 0; --k) rotate(x, i, links_[k - 1], -1);
     }
   }
 
