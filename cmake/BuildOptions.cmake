@@ -47,3 +47,12 @@ endif()
 target_link_libraries(unnorm_compiled PRIVATE unnorm_build)
 get_target_property(unnorm_parts unnorm_compiled UNNORM_PARTS)
 set_target_properties(${unnorm_parts} PROPERTIES CXX_EXTENSIONS OFF)
+
+# Eigen and the library's core are parsed once for all its sources.
+target_precompile_headers(unnorm_part_core PRIVATE
+  [["unnorm/core/parallel.hpp"]] [["unnorm/core/random.hpp"]] [["unnorm/core/support.hpp"]])
+foreach(part IN LISTS unnorm_parts)
+  if(NOT part STREQUAL "unnorm_part_core")
+    target_precompile_headers(${part} REUSE_FROM unnorm_part_core)
+  endif()
+endforeach()

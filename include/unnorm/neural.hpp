@@ -2,3 +2,4 @@
 #pragma once
 
 #include "unnorm/neural/fit.hpp"
+#include "unnorm/noise.hpp"

@@ -68,6 +68,6 @@ foreach(route add_subdirectory FetchContent find_package include_path)
   set(name "A project gets the library by ${route}")
   add_test(NAME "${name}" COMMAND "${PROJECT_SOURCE_DIR}/tests/consumer/consume.sh"
     ${route} "${PROJECT_SOURCE_DIR}" "${eigen_folder}" ${same_eigen})
-  set_tests_properties("${name}" PROPERTIES SKIP_RETURN_CODE 4 COST 10
+  set_tests_properties("${name}" PROPERTIES SKIP_RETURN_CODE 4 COST 10 LABELS programs
     ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND}")
 endforeach()

@@ -10,6 +10,7 @@ function(unnorm_expect_advice advice)
               "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -DUNNORM_COMPILED -D${mistake}
               -I "${PROJECT_SOURCE_DIR}/include" -isystem "${eigen_folder}"
               "${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp")
+    set_tests_properties("The mistake ${mistake} gets advice" PROPERTIES LABELS programs)
   endforeach()
 endfunction()
 
