@@ -1,35 +1,38 @@
-// Plain NCE, for unnorm::compiled.
+// Plain, conditional and ranking NCE, for unnorm::compiled.
+#include "unnorm/contrast/fit_impl.hpp"
+#include "unnorm/contrast/result_impl.hpp"
 #include "unnorm/engine/inference_impl.hpp"
 #include "unnorm/engine/noise_samples_impl.hpp"
 #include "unnorm/nce/infer_impl.hpp"
 #include "unnorm/nce/result_impl.hpp"
 #include "unnorm/nce/train_impl.hpp"
 
-namespace unnorm::detail {
+namespace unnorm {
 
-template struct FitView<float>;
-template NceFit<AnyModel<float>> fit_nce(const AnyModel<float>&, const DataView&,
-                                         const NoiseSource<float>*, const NceOptions&);
-template NceFit<AnyModel<float>> train_nce(const AnyModel<float>&, const RowSource&,
-                                           const AnyNoise<float>*, const TrainingOptions&);
-template Inference infer(const FitView<float>&, const DataView&, const InferenceOptions&);
-template double held_out_loss(const FitView<float>&, const DataView&, const NoiseSource<float>*,
-                              NceOptions);
-template NormalizerCheck check_normalizer(const FitView<float>&, const DataView&, Index);
+#define UNNORM_INSTANTIATE(S)                                                                      \
+  template class NoiseSamples<S>;                                                                  \
+  template class NceObjective<S>;                                                                  \
+  template struct detail::FitView<S>;                                                              \
+  template NceFit<AnyModel<S>> detail::fit_nce(const AnyModel<S>&, const DataView&,                \
+                                               const NoiseSource<S>*, const NceOptions&);          \
+  template NceFit<AnyModel<S>> detail::train_nce(const AnyModel<S>&, const RowSource&,             \
+                                                 const AnyNoise<S>*, const TrainingOptions&);      \
+  template Inference detail::infer(const FitView<S>&, const DataView&, const InferenceOptions&);   \
+  template double detail::held_out_loss(const FitView<S>&, const DataView&, const NoiseSource<S>*, \
+                                        NceOptions);                                               \
+  template NormalizerCheck detail::check_normalizer(const FitView<S>&, const DataView&, Index);    \
+  template UnnormalizedFit<AnyModel<S>> detail::fit_paired(                                        \
+      const AnyModel<S>&, const DataView*, const DataView&, const ContrastMethod<S>&,              \
+      const NceOptions&);                                                                          \
+  template UnnormalizedFit<AnyModel<S>> detail::train_paired(                                      \
+      const AnyModel<S>&, const DataView*, const RowSource&, const ContrastMethod<S>&,             \
+      const TrainingOptions&);                                                                     \
+  template Inference detail::infer_paired(const UnnormalizedFit<AnyModel<S>>&, const DataView*,    \
+                                          const DataView&, const InferenceOptions&);               \
+  template Vector<S> detail::unnormalized_log_density(const AnyModel<S>&, const Eigen::VectorXd&,  \
+                                                      const DataView&, int);
+UNNORM_INSTANTIATE(float)
+UNNORM_INSTANTIATE(double)
+#undef UNNORM_INSTANTIATE
 
-template struct FitView<double>;
-template NceFit<AnyModel<double>> fit_nce(const AnyModel<double>&, const DataView&,
-                                          const NoiseSource<double>*, const NceOptions&);
-template NceFit<AnyModel<double>> train_nce(const AnyModel<double>&, const RowSource&,
-                                            const AnyNoise<double>*, const TrainingOptions&);
-template Inference infer(const FitView<double>&, const DataView&, const InferenceOptions&);
-template double held_out_loss(const FitView<double>&, const DataView&, const NoiseSource<double>*,
-                              NceOptions);
-template NormalizerCheck check_normalizer(const FitView<double>&, const DataView&, Index);
-
-}  // namespace unnorm::detail
-
-template class unnorm::NoiseSamples<float>;
-template class unnorm::NoiseSamples<double>;
-template class unnorm::NceObjective<float>;
-template class unnorm::NceObjective<double>;
+}  // namespace unnorm

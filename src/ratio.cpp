@@ -1,4 +1,5 @@
 #include "unnorm/ratio/fit_impl.hpp"
+#include "unnorm/ratio/mutual_information_impl.hpp"
 
 namespace unnorm {
 
@@ -11,5 +12,6 @@ template DensityRatioFit detail::fit_model_ratio(const AnyModel<float>&, const D
                                                  const DataView&, const DensityRatioOptions&);
 template DensityRatioFit detail::fit_model_ratio(const AnyModel<double>&, const DataView&,
                                                  const DataView&, const DensityRatioOptions&);
+template double mutual_information(const DataView&, const DataView&, const DensityRatioOptions&);
 
 }  // namespace unnorm

@@ -15,10 +15,10 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
 endif()
 
 # Most of the compile time goes into Eigen templates, which a unity file instantiates only once.
-# Each folder is one such file, unless a pattern here joins or divides folders. The groups are small
+# Each folder is one such file, unless a pattern here joins folders. The groups are small
 # enough for a compiler job to stay under 2 GB.
-set(groups "core|linalg|stats|optimize|examples" "pca|cluster|regression" "autodiff|model"
-           "noise|mixture|anomaly" "nce/[a-i]")
+set(groups "core|linalg|stats|optimize|examples|pca|cluster|regression" "autodiff|model"
+           "noise|mixture|anomaly|ratio" "contrast|engine|neural" "ica|filters")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
 foreach(source IN LISTS sources)
   string(REGEX MATCH "^[^/]*" name "${source}")
@@ -31,7 +31,8 @@ foreach(source IN LISTS sources)
 endforeach()
 add_executable(unnorm_tests ${sources})
 target_link_libraries(unnorm_tests PRIVATE test_support example_support unnorm::compiled)
-target_precompile_headers(unnorm_tests PRIVATE ../cmake/precompiled.hpp support/catch.hpp)
+target_precompile_headers(unnorm_tests PRIVATE ../cmake/precompiled.hpp support/catch.hpp
+                          <unnorm/unnorm.hpp>)
 set_target_properties(unnorm_tests PROPERTIES UNITY_BUILD ${UNNORM_UNITY} UNITY_BUILD_MODE GROUP)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # -O2 would cost more in compiling than it saves in running.

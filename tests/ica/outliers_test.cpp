@@ -42,6 +42,7 @@ struct Spoiled {
     std::vector<Index> wrong;
     std::set_symmetric_difference(faults.begin(), faults.end(), ica.summary.outliers.begin(),
                                   ica.summary.outliers.end(), std::back_inserter(wrong));
+    CAPTURE(wrong);
     CHECK(wrong.size() <= faults.size() / 40);
     // The faults count towards the sources' variances, which the index must not see.
     const MatrixXd product = (ica.unmixing * mixing).rowwise().normalized();
@@ -138,7 +139,8 @@ TEST_CASE("ICA of sparse sources with faults is right, or not identified", "[ica
 
 TEST_CASE("the spikes of binary sources are copies, but no faults", "[ica]") {
   const SourceFamily binary{"binary", [](Random& r) { return r.uniform() < 0.1 ? 1 / 0.3 : 0; }};
-  for (std::uint64_t seed = 0; seed < 3; ++seed) {
+  // The last two have long runs of rows at rest, as chance gives now and then.
+  for (const std::uint64_t seed : {0, 1, 2, 13, 29}) {
     CHECK(Spoiled(std::vector(4, binary), seed).amari() <
           decorrelating_amari(kRows) * with_scatter(4));
   }

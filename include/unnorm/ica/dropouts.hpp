@@ -9,13 +9,26 @@ namespace unnorm::detail {
 /// Whether a run has more repeats than the runs around it make plausible. Discrete and coarsely
 /// rounded channels repeat by nature, so the chance of a repeat is learned from the neighbours, by
 /// Laplace's rule of succession. `starts` holds the first row of each run, and then the row count.
-inline bool is_stuck(const RowList& starts, Index run, double least_chance) {
+inline bool is_stuck(const DataView& X, Index column, const RowList& starts, Index run,
+                     double least_chance) {
   constexpr Index kNeighbours = 32;  // on each side: few, since a slow wave lingers at its peaks
   const Index first = std::max<Index>(run - kNeighbours, 0);
   const Index last = std::min(run + 1 + kNeighbours, std::ssize(starts) - 1);
   const Index length = starts[run + 1] - starts[run];
-  const auto changes = static_cast<double>(last - first - 1);
-  auto repeats = static_cast<double>(starts[last] - starts[first] - length) - changes;
+  double changes = 0;
+  double repeats = 0;
+  // A common value repeats more often than the others, so it is judged by its own runs if they are
+  // too many to be dropouts themselves.
+  for (const bool own_value : {true, false}) {
+    changes = repeats = 0;
+    for (Index other = first; other < last; ++other) {
+      if (other == run || (own_value && X(starts[other], column) != X(starts[run], column)))
+        continue;
+      changes += 1;
+      repeats += static_cast<double>(starts[other + 1] - starts[other] - 1);
+    }
+    if (4 * changes >= kNeighbours) break;
+  }
   double chance = 1;
   for (Index row = 1; row < length && chance >= least_chance; ++row) {
     repeats += 1;
@@ -41,7 +54,8 @@ inline RowList stuck_rows(const DataView& X, Index column) {
   const double least_chance = 1e-3 / static_cast<double>(X.rows() * X.cols());
   RowList stuck;
   for (Index run = 0; run + 1 < std::ssize(starts); ++run) {
-    if (starts[run + 1] - starts[run] < 6 || !is_stuck(starts, run, least_chance)) continue;
+    if (starts[run + 1] - starts[run] < 6 || !is_stuck(X, column, starts, run, least_chance))
+      continue;
     for (Index row = starts[run]; row < starts[run + 1]; ++row) stuck.push_back(row);
   }
   // A channel that is still in three quarters of the rows is at rest between events.
