@@ -64,6 +64,18 @@ inline RowList outliers_among(const RowList& rows, const std::vector<float>& log
   return outliers;
 }
 
+/// The outliers without far rows of which most copies are inliers. Only the dither tells equal rows
+/// apart, so they share the label of their majority.
+UNNORM_LAZY RowList by_majority(const DataView& X, const RowList& outliers,
+                                const RowList& far_rows) {
+  const std::vector<Index> labelled = copy_counts(X, outliers);
+  const std::vector<Index> copies = copy_counts(X, far_rows);
+  return rows_where(outliers, [&](Index k) {
+    return !std::ranges::binary_search(far_rows, outliers[k]) ||
+           2 * labelled[k] > copies[position_of(far_rows, outliers[k])];
+  });
+}
+
 /// Rough sources, and the rows to fit them to.
 struct RobustStart {
   AffineMap map;
@@ -103,6 +115,7 @@ UNNORM_LAZY RobustStart robust_start(const Recording& recording, const RowList& 
     outliers = std::move(next);
     if (outliers.empty()) break;
   }
+  outliers = by_majority(recording.data, outliers, screening.far_rows);
   return {undithered(), without(rows, outliers), std::move(left.competing_lines)};
 }
 
