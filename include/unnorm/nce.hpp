@@ -5,3 +5,4 @@
 #include "unnorm/nce/infer.hpp"
 #include "unnorm/nce/objective.hpp"
 #include "unnorm/noise.hpp"
+#include "unnorm/optimize/lbfgs.hpp"

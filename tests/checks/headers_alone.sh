@@ -17,7 +17,7 @@ done
 # A header gets the largest of those precompiled headers that it includes anyway.
 cd include
 find unnorm -name '*.hpp' | sort | xargs -P "${JOBS:-1}" -I HEADER sh -c '
-  included=$("$1" -x c++ -w -M -MG -nostdinc -I. "$0")
+  included=$("$1" -x c++ -std=c++20 -w -M -MG -nostdinc -I. "$0")
   for hub in $hubs; do
     case $included in *unnorm/$hub.hpp*)
       set -- "$@" -include-pch "$scratch/${hub#*/}.pch"

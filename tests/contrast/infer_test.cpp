@@ -3,6 +3,7 @@
 #include "support/catch.hpp"
 #include "support/classes.hpp"
 #include "unnorm/contrast.hpp"
+#include "unnorm/model/ising.hpp"
 
 namespace unnorm::test::paired_infer {
 
@@ -45,6 +46,22 @@ TEST_CASE("With room for every class, ranking NCE has the error bars of the like
 
   // Without a reference class, one vector can be added to all.
   CHECK(infer(fit_ranking_nce(model, data.X, data.y), data.X, data.y).unidentified.size() == 8);
+}
+
+TEST_CASE("The scale of the weights does not change a paired fit's errors") {
+  const VectorXd x = gamma_sample(500, 0);
+  const auto errors = [&](double scale) {
+    const NceOptions options{.weights = scale * (1 + normal_matrix(500, 1, 1).array().abs())};
+    return infer(fit_ranking_nce(gamma_model(), x, options), x).standard_errors;
+  };
+  CHECK(errors(1e5).isApprox(errors(1), 0.1));  // the negatives differ
+}
+
+TEST_CASE("Training reports the couplings that have no finite optimum") {
+  MatrixXd spins = normal_matrix(2000, 6, 0).array().sign();
+  spins.col(1) = spins.col(1).cwiseMin(-spins.col(0));
+  const auto fit = train_nce(IsingModel<double>(6), spins, {.max_iterations = 100});
+  CHECK(fit.summary.unbounded == std::vector<Index>{0, 1, 6});
 }
 
 TEST_CASE("The intervals of conditional and ranking NCE cover the truth", "[slow]") {

@@ -108,6 +108,12 @@ TEST_CASE("the frequency of a wave is found", "[nce][slow]") {
   const double period =
       fit_nce(by_period.with_support(range), sample(0.5, 30, 1), options).parameters[0];
   CHECK(2 * std::numbers::pi / std::abs(period) == Approx(30).margin(0.08));
+
+  const auto by_logarithm = model_of(
+      1, 2, [](auto& t, auto& x) { return t[0] * cos(2 * std::numbers::pi * x[0] / exp(t[1])); });
+  const double log_period =
+      fit_nce(by_logarithm.with_support(range), sample(0.4, 60, 0), options).parameters[1];
+  CHECK(2 * std::numbers::pi / std::exp(log_period) == Approx(60).margin(0.1));
 }
 
 TEST_CASE("a bound holds a parameter only if the loss rises inwards", "[nce]") {

@@ -161,7 +161,8 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
   const double by_noise =
       sampling.same_noise
           ? 0
-          : congruent((contrast.batch.paired() ? data : noise).scatter, axes.unit).trace() / rows;
+          : congruent((contrast.batch.paired() ? data : noise).scatter, axes.unit).trace() /
+                (contrast.batch.paired() ? samples : rows);
   check_stationary(check, contrast, limits, estimates, directions,
                    0.1 + 2 * sampling.tolerance + 12 * by_noise);
   const Eigen::MatrixXd V = congruent(scatter, axes.unit);

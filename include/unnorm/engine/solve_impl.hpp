@@ -117,6 +117,11 @@ class FullBatchFit {
     const bool warm = rough_.x.size() > 0 && whole.evaluate(rough_.x).is_usable();
     if (!warm && problem_.sampler.adapts()) find_starts(whole);
     std::vector<Eigen::VectorXd> from = warm ? std::vector{rough_.x} : starts_;
+    // The few rows of a pilot may have led away from the caller's start, onto a plateau.
+    if (warm && options_.start.size() > 0 && !model_.is_linear() && X_.rows() > rows_.rows()) {
+      for (const Eigen::VectorXd& start : usable_starts(whole, limits_, {known_}))
+        from.push_back(start);
+    }
     // A caller who gives a start, or leaves nothing else to choose, asks for the optimum near it.
     const bool guided = (problem_.sampler.adapts() ? options_.start : known_).size() > 0;
     if (!guided && options_.starts != 1 && options_.max_iterations > 0 && !model_.is_linear() &&

@@ -52,7 +52,7 @@ class MiniBatchFit {
     }
     if (monitor_.cancelled()) found.summary.status = Status::cancelled;
     const Contrast<Scalar> first = draw(rows_, Stage::mini_batch);
-    Solution<Scalar> solution{first, found, start, first.evaluate(found.x, false)};
+    Solution<Scalar> solution{first, found, start, first.evaluate(found.x, false), unbounded_};
     if (monitor_.cancelled()) return solution;
     // Adam stops on held-out rows, long before the slopes would vanish.
     check_overlap(problem_.check, solution.at_minimum.errors >= 1e-3);
@@ -74,15 +74,18 @@ class MiniBatchFit {
                              .threads = options_.threads,
                              .start = known_,
                              .progress = monitor_.after()};
-    // A parameter may depend on rare rows, so a failure is believed only on many more.
+    // A parameter may depend on rare rows, so a failure or an infinite optimum is believed only on
+    // many more.
     for (Index wanted = RowStream::kFirstRows;; wanted *= 32) {
       const Eigen::MatrixXd rows = stream_.peek(wanted);
+      const bool is_last = wanted > RowStream::kFirstRows || rows.rows() < wanted;
       try {
         Solution<Scalar> first = find_optimum(problem_, rows, options);
         diagnose(problem_, options, stream_.seen(), first);
-        return first.minimum.x;
+        unbounded_ = std::move(first.unbounded);
+        if (unbounded_.empty() || is_last) return first.minimum.x;
       } catch (const FitError& error) {
-        if (wanted == RowStream::kFirstRows && rows.rows() == wanted) continue;
+        if (!is_last) continue;
         throw FitError(text(error.what(), " (in a first fit to ", rows.rows(), " rows)"),
                        error.cause());
       }
@@ -148,6 +151,7 @@ class MiniBatchFit {
   Eigen::VectorXd known_;  // the caller's start, or the model's
   Limits limits_;
   Random seeds_;
+  std::vector<Index> unbounded_;  // as the first fit found them
   bool is_warm_ = false;
 };
 

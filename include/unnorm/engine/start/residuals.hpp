@@ -21,12 +21,16 @@ struct Residual {
   double sign = 1;       ///< 1 for an excess of data, and −1 for a lack.
   double frequency = 0;  ///< In radians for each unit of the variable, or 0 for a window.
 
-  /// The middle of the window, or the frequency and its inverse in each of the usual conventions.
+  /// The middle of the window, or the frequency and its inverse in each of the usual conventions,
+  /// and their logarithms.
   std::vector<double> places() const {
     if (frequency == 0) return {std::midpoint(lower, upper)};
     std::vector<double> all;
     for (const double unit : {1.0, 2.0, std::numbers::pi, 2 * std::numbers::pi}) {
       all.insert(all.end(), {frequency / unit, unit / frequency});
+    }
+    for (const double size : {frequency, frequency / (2 * std::numbers::pi)}) {
+      all.insert(all.end(), {std::log(size), -std::log(size)});
     }
     return all;
   }
