@@ -8,7 +8,8 @@ mkdir -p "$1"
 scratch=$(cd "$1" && pwd)
 export scratch
 shift
-export hubs="nce/objective noise/any_noise core/checks core/types"
+export hubs="engine/solve engine/sampler engine/contrast noise/gaussian linalg/moments noise/any_noise
+  core/checks core/types"
 for hub in $hubs; do
   echo "#include <unnorm/$hub.hpp>" >"$scratch/${hub#*/}.hpp"
   "$@" -I"$PWD/include" -x c++-header "$scratch/${hub#*/}.hpp" -o "$scratch/${hub#*/}.pch"

@@ -9,6 +9,7 @@
 
 #include "unnorm/engine/train.hpp"
 #include "unnorm/linalg/whitening.hpp"
+#include "unnorm/neural/fit.hpp"
 #include "unnorm/neural/sampler.hpp"
 
 namespace unnorm {
@@ -58,7 +59,7 @@ template <Real Scalar>
 void train_density(const Check& check, NeuralDensity<Scalar>& fit, RowStream& stream,
                    TrainingOptions options, int refits, Index components) {
   options.start = fit.parameters;
-  WhitenedSampler<Scalar> sampler(check, fit, options, components);
+  WhitenedSampler<Scalar> sampler(check, fit.mean, fit.whitening, fit.noise, options, components);
   const Solution<Scalar> found =
       train(Problem<Scalar>{check, fit.model, sampler, logistic<Scalar>, false}, stream, options,
             {.adaptations = refits, .patience = 5});

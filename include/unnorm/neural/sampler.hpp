@@ -8,7 +8,6 @@
 #include "unnorm/engine/importance.hpp"
 #include "unnorm/engine/sampler.hpp"
 #include "unnorm/engine/training_options.hpp"
-#include "unnorm/neural/fit.hpp"
 #include "unnorm/neural/mixtures.hpp"
 
 namespace unnorm::detail {
@@ -31,13 +30,18 @@ Matrix<Scalar> whitened(const DataView& X, const Eigen::VectorXd& mean,
 template <Real Scalar>
 class WhitenedSampler final : public Sampler<Scalar> {
  public:
-  /// It reads the whitening of a fit, which must outlive it, and keeps that fit's noise up to date.
-  /// A refitted noise has up to so many components.
-  WhitenedSampler(const Check& check, NeuralDensity<Scalar>& fit, const TrainingOptions& options,
-                  Index components)
-      : check_(check), fit_(fit), options_(options), components_(components) {}
+  /// It keeps `noise`, which lives on the whitened rows, up to date, with up to so many components.
+  /// The arguments must outlive it.
+  WhitenedSampler(const Check& check, const Eigen::VectorXd& mean, const Eigen::MatrixXd& whitening,
+                  AnyNoise<Scalar>& noise, const TrainingOptions& options, Index components)
+      : check_(check),
+        mean_(mean),
+        whitening_(whitening),
+        noise_(noise),
+        options_(options),
+        components_(components) {}
 
-  std::string name() const override { return fit_.noise.name(); }
+  std::string name() const override { return noise_.name(); }
 
   /// The full batch serves to estimate ln Z, to about 0.003 with good noise.
   Batch<Scalar> draw(const DataView& rows, const Eigen::VectorXd&, std::uint64_t seed,
@@ -48,9 +52,9 @@ class WhitenedSampler final : public Sampler<Scalar> {
                             ? 1 << 14
                             : noise_count(check_, options_.noise_ratio,
                                           static_cast<double>(rows.rows()), rows.cols());
-    const Matrix<Scalar> Z = whitened<Scalar>(rows, fit_.mean, fit_.whitening, 1);
-    return {shared(copy_points(Z, fit_.noise, options_.threads)),
-            shared(draw_points(fit_.noise, count, seed, "noise", options_.threads))};
+    const Matrix<Scalar> Z = whitened<Scalar>(rows, mean_, whitening_, 1);
+    return {shared(copy_points(Z, noise_, options_.threads)),
+            shared(draw_points(noise_, count, seed, "noise", options_.threads))};
   }
 
   bool adapts() const override { return true; }
@@ -58,7 +62,7 @@ class WhitenedSampler final : public Sampler<Scalar> {
   /// Fits the mixture to the noise points, under the weights that make them a sample of the model.
   Adaptation adapt(const Contrast<Scalar>& pilot, const Minimum& fit, const Limits&) override {
     const Importance found = importance(pilot, fit.x);
-    const Index d = fit_.mean.size();
+    const Index d = mean_.size();
     Eigen::MatrixXd points(pilot.noise().count, d);
     Eigen::VectorXd weights(points.rows());
     for_each_log_weight(pilot, fit.x, [&](Index b, const Column<double>& log_weights) {
@@ -68,19 +72,21 @@ class WhitenedSampler final : public Sampler<Scalar> {
     // Each number of the mixture gets ten effective points.
     const auto effective = static_cast<Index>(found.effective_share * pilot.noise().total_weight);
     const Index count = std::clamp<Index>(effective / (5 * (d + 1) * (d + 2)), 1, components_);
-    fit_.noise = as_noise<Scalar>(fit_gaussian_mixture(points, count,
-                                                       {.seed = options_.seed,
-                                                        .threads = options_.threads,
-                                                        .max_iterations = 30,
-                                                        .tolerance = 1e-4,
-                                                        .starts = 1,
-                                                        .weights = weights}));
+    noise_ = as_noise<Scalar>(fit_gaussian_mixture(points, count,
+                                                   {.seed = options_.seed,
+                                                    .threads = options_.threads,
+                                                    .max_iterations = 30,
+                                                    .tolerance = 1e-4,
+                                                    .starts = 1,
+                                                    .weights = weights}));
     return Adaptation::refined;
   }
 
  private:
   Check check_;
-  NeuralDensity<Scalar>& fit_;
+  const Eigen::VectorXd& mean_;
+  const Eigen::MatrixXd& whitening_;
+  AnyNoise<Scalar>& noise_;
   const TrainingOptions& options_;
   Index components_;
 };

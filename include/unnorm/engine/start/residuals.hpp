@@ -5,6 +5,7 @@
 
 #include <complex>
 #include <numbers>
+#include <numeric>
 #include <vector>
 
 #include "unnorm/engine/contrast.hpp"
