@@ -103,6 +103,24 @@ TEST_CASE("ICA survives a dropout on every seed", "[ica][slow]") {
   }
 }
 
+TEST_CASE("ICA leaves out the rows in which a channel reads only faint noise", "[ica]") {
+  for (const double value : {10.0, -40.0}) {  // the channel's mean, and far from it
+    for (const Index first : {0, 1003, 3000}) {
+      Spoiled data(std::vector(4, kLaplace), first);
+      for (Index i = 0; i < 1000; ++i) data.row(first + i)[2] = value + 0.01 * data.random.normal();
+      CHECK(data.amari() < efficient_amari(2, kRows - 1000) * with_scatter(4));
+    }
+  }
+}
+
+TEST_CASE("fading channels and common pauses are no dropouts", "[ica]") {
+  Random random(3);
+  MatrixXd X = normal_matrix(kRows, 3, random);
+  for (Index i = 0; i < kRows; ++i) X(i, 0) *= std::exp(3 * std::sin(static_cast<double>(i) / 100));
+  X.middleRows(2000, 500) *= 0.01;
+  CHECK(std::ssize(detail::rows_outside_dropouts(X, 1)) == kRows);
+}
+
 TEST_CASE("ICA tells faults from the spikes of sources", "[ica][slow]") {
   const std::vector<Fault> faults = all_faults();
   const std::vector<std::vector<SourceFamily>> recordings{std::vector(3, kSpikes),

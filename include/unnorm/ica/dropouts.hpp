@@ -1,8 +1,9 @@
-// Finds dropouts: runs of rows in which a channel is stuck at one value. Their rows need not be far
-// from the others, so only the exact repetition shows them.
+// Finds dropouts: runs of rows in which a channel is stuck at one value, or reads only faint noise.
+// Their rows need not be far from the others, so only the steps from row to row show them.
 #pragma once
 
 #include "unnorm/ica/row_list.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 
@@ -62,13 +63,77 @@ inline RowList stuck_rows(const DataView& X, Index column) {
   return 4 * std::ssize(stuck) < 3 * X.rows() ? stuck : RowList{};
 }
 
-/// The rows in which no column is stuck.
+/// The steps in a window. Their mean size scatters by about a quarter in a steady channel.
+inline constexpr Index kStepWindow = 16;
+
+/// The mean size of a column's steps from row to row, in each whole window.
+inline std::vector<double> step_levels(const DataView& X, Index column) {
+  std::vector<double> levels(static_cast<std::size_t>((X.rows() - 1) / kStepWindow));
+  X.visit([&](auto x) {
+    for (Index k = 0; k < std::ssize(levels); ++k) {
+      double sum = 0;
+      for (Index row = k * kStepWindow; row < (k + 1) * kStepWindow; ++row)
+        sum += std::abs(x(row + 1, column) - x(row, column));
+      levels[k] = sum / kStepWindow;
+    }
+  });
+  return levels;
+}
+
+/// The rows in which a column reads only faint noise: its steps shrink abruptly, and grow again
+/// abruptly, while another column stays active. Speech fades, and a pause of all sources quiets all
+/// columns. `levels` holds each column's step_levels, and `usual` their medians.
+inline RowList faint_rows(const DataView& X, Index column,
+                          const std::vector<std::vector<double>>& levels,
+                          const std::vector<double>& usual) {
+  constexpr double kDrop = 4;  // A steady channel's level does not fall this much by chance.
+  const std::vector<double>& own = levels[column];
+  const auto step = [&](Index row) { return std::abs(X(row + 1, column) - X(row, column)); };
+  const auto is_quiet = [&](Index k) { return kDrop * own[k] < usual[column]; };
+  RowList faint;
+  for (const RowList& run : runs_of(rows_where(first_rows(std::ssize(own)), is_quiet))) {
+    if (run.size() < 3) continue;  // The two outer windows may hold sound rows too.
+    const double noise = *std::max_element(&own[run.front() + 1], &own[run.back()]);
+    Index first = (run.front() + 1) * kStepWindow;
+    Index last = run.back() * kStepWindow;
+    // A step of Gaussian noise is hardly ever over four times the mean one.
+    while (first > 0 && step(first - 1) <= kDrop * noise) --first;
+    while (last + 1 < X.rows() && step(last) <= kDrop * noise) ++last;
+    // The median ignores the spikes of a sparse source, which is at rest between them.
+    const auto is_loud = [&](Index from) {
+      std::vector<double> steps;
+      for (Index row = std::max<Index>(from, 0);
+           row < std::min(from + 2 * kStepWindow, X.rows() - 1); ++row)
+        steps.push_back(step(row));
+      return steps.empty() || middle_value(steps) > kDrop * noise;
+    };
+    if (!is_loud(first - 2 * kStepWindow) || !is_loud(last)) continue;
+    const auto is_active = [&](Index j) {
+      return std::ssize(run) < 2 * std::ranges::count_if(
+                                       run, [&](Index k) { return 2 * levels[j][k] > usual[j]; });
+    };
+    if (std::ranges::none_of(first_rows(X.cols()), is_active)) continue;
+    if (!faint.empty()) first = std::max(first, faint.back() + 1);
+    for (Index row = first; row <= last; ++row) faint.push_back(row);
+  }
+  return faint;
+}
+
+/// The rows in which no column is stuck or faint.
 inline RowList rows_outside_dropouts(const DataView& X, int threads) {
   std::vector<RowList> stuck(static_cast<std::size_t>(X.cols()));
-  parallel_for(X.cols(), threads, [&](Index j, int) { stuck[j] = stuck_rows(X, j); });
+  std::vector<std::vector<double>> levels(stuck.size());
+  std::vector<double> usual(stuck.size());
+  parallel_for(X.cols(), threads, [&](Index j, int) {
+    stuck[j] = stuck_rows(X, j);
+    levels[j] = step_levels(X, j);
+    if (!levels[j].empty()) usual[j] = middle_value(levels[j]);
+  });
   RowList rows = first_rows(X.rows());
-  for (const RowList& removed : stuck) {
-    if (!removed.empty()) rows = without(rows, removed);
+  for (Index j = 0; j < X.cols(); ++j) {
+    for (const RowList& removed : {stuck[j], faint_rows(X, j, levels, usual)}) {
+      if (!removed.empty()) rows = without(rows, removed);
+    }
   }
   return rows;
 }

@@ -72,8 +72,8 @@ UNNORM_LAZY WhitenedData whiten_for_ica(const Check& check, const DataView& X, I
   RowList rows = rows_outside_dropouts(X, threads);
   const bool dropouts = std::ssize(rows) < X.rows();
   if (dropouts && std::ssize(rows) < 2 * ((components > 0 ? components : X.cols()) + 1)) {
-    check.fail(Cause::degenerate_data, "X has a column stuck at one value in all but ", rows.size(),
-               " of its ", X.rows(), " rows; remove the columns that drop out");
+    check.fail(Cause::degenerate_data, "X has a column stuck at one value, or faint, in all but ",
+               rows.size(), " of its ", X.rows(), " rows; remove the columns that drop out");
   }
   Whitening white = whitening(dropouts ? moments_of_rows(X, rows, threads) : all, components);
   if (white.rank == 0) check.refuse("every column of X is constant, so there are no sources");
