@@ -176,6 +176,30 @@ TEST_CASE("Repeated rows add no information") {
         Approx(kCorrelated).margin(0.08));
 }
 
+TEST_CASE("Copies of rounded rows are told from a dependence in any unit") {
+  for (const double steps : {10, 100}) {
+    for (const double unit : {1.0, 0.1}) {
+      CAPTURE(steps, unit);
+      Eigen::MatrixXd pairs = unit * (steps * normal_matrix(1500, 2, 1)).array().round();
+      CHECK(information(resampled(pairs, 2)) < 0.02);
+      pairs.bottomRows(150) = pairs.topRows(150);
+      CHECK(information(pairs) < 0.02);
+    }
+    const auto relabelled = [&](Random& random) {
+      const double code = std::round(steps * random.normal());
+      return Values{code, std::fmod(389 * (code + 1009), 1009)};
+    };
+    const double entropy = std::log(steps * std::sqrt(2 * std::numbers::pi * std::numbers::e));
+    CHECK(information(drawn(1500, 3, relabelled)) == Approx(entropy).margin(0.1));
+  }
+  // A quarter of the rows agree, which gives 0.675 nats. The count has an error of about 0.07.
+  const auto seldom_equal = [](Random& random) {
+    const double code = std::round(30 * random.normal());
+    return Values{code, random.below(4) == 0 ? code : std::round(30 * random.normal())};
+  };
+  CHECK(information(drawn(1500, 4, seldom_equal)) == Approx(0.675).margin(0.2));
+}
+
 TEST_CASE("The information of an exact function is refused") {
   const Eigen::MatrixXd X = normal_matrix(1000, 5, 1);
   const Eigen::ArrayXd u = X.col(0);

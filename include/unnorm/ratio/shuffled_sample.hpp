@@ -3,10 +3,13 @@
 // Equal rows are either copies (stacked data, a bootstrap, a Markov chain that stood still) or
 // independent draws of a discrete variable. A measured column tells which: if it is merely rounded,
 // rows that differ by one rounding step are as common as equal rows, and if rows were copied, they
-// are much rarer. Copies keep their frequencies, but count as one row of evidence.
+// are rarer. A dependence of codes makes equal rows common too, but it takes them from the rows
+// that share a value and differ elsewhere, and copying does not. Copies keep their frequencies, but
+// count as one row of evidence.
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -88,6 +91,8 @@ class ShuffledSample {
   struct Grid {
     Index measured = -1;    // the measured column with the most values, if there is one
     double step = 0;        // the least gap between its values
+    double filled = 0;      // the share of the steps in its range that occur
+    bool coded = true;      // whether its values could be codes; other columns are preferred
     bool balanced = false;  // whether some column has all its values equally often
 
     explicit Grid(const Eigen::MatrixXd& rows) {
@@ -102,11 +107,14 @@ class ShuffledSample {
           even = even && codes.count(k) == codes.count(0);
         }
         balanced = balanced || even;
-        if (codes.size() <= most_values) continue;
+        if (codes.size() <= kFewValues) continue;
         // Codes fill their grid, or are integers that fill a good part of it or recur often.
-        const double filled = gap * codes.size() / (value(codes.size() - 1) - value(0));
-        const bool dense = filled > 0.25 || rows.rows() >= 4 * codes.size();
-        if (filled > 0.95 || (dense && ColumnProfile(rows, j).is_integer())) continue;
+        const double share = gap * codes.size() / (value(codes.size() - 1) - value(0));
+        const bool dense = share > 0.25 || rows.rows() >= 4 * codes.size();
+        const bool like_codes = share > 0.95 || (dense && ColumnProfile(rows, j).is_integer());
+        if (std::pair(!like_codes, codes.size()) <= std::pair(!coded, most_values)) continue;
+        filled = share;
+        coded = like_codes;
         most_values = codes.size();
         measured = j;
         step = gap;
@@ -129,7 +137,65 @@ class ShuffledSample {
       }
       if (is_next) adjacent += equal.count(k) * equal.count(k - 1);
     }
-    return ties > 1.5 * adjacent;
+    const bool plainly = !grid.coded && ties > 1.5 * adjacent;
+
+    // The same two counts over the pairs of rows that differ in another column.
+    const Codes values(x, {grid.measured});
+    const auto value = [&](Index k) { return x(values.members[k].front(), grid.measured); };
+    const auto counted = [&](Index i) { return equal.count(equal.of_row[i]) <= most; };
+    double other_ties = -ties;
+    double other_adjacent = -adjacent;
+    double rows = 0;
+    double last = 0;
+    Index steps = 0;
+    for (Index k = 0; k < values.size(); ++k) {
+      const auto count = static_cast<double>(std::ranges::count_if(values.members[k], counted));
+      other_ties += count * (count - 1);
+      if (k > 0 && value(k) - value(k - 1) < 1.5 * grid.step) {
+        other_adjacent += count * last;
+        ++steps;
+      }
+      rows += last = count;
+    }
+    if (8 * steps < values.size()) return plainly;  // the least gap is a chance one, not a grid
+    // Adjacent values are 1.8 times as common in a normal column as in codes spread over its range.
+    const bool peaked =
+        (adjacent + other_adjacent) * values.size() > 1.25 * grid.filled * rows * rows;
+    if (!peaked || other_adjacent <= adjacent) return plainly;
+    // A difference of such counts has 3 times their mean as its variance, and copies scale it.
+    const double excess = ties - adjacent;
+    const double chance = 4 * (1 + std::max(excess, 0.0) / rows) * std::sqrt(3 * (other_ties + 1));
+    if (other_ties > other_adjacent + chance) return plainly;  // the frequencies are not smooth
+    if (other_ties < other_adjacent - chance) return false;    // a dependence explains the ties
+    // An excess under 5% biases a counted table by only a few hundredths of a nat.
+    return excess > std::max(0.05 * adjacent, 2 * std::sqrt(3 * adjacent)) &&
+           !frequent_rows_differ(equal);
+  }
+
+  /// Whether frequent rows share values far less often than distinct rows do, as when each code has
+  /// one usual partner. Copied rows share values like any others.
+  bool frequent_rows_differ(const Codes& equal) const {
+    constexpr double kLogLikelihoodRatio = 5;  // of a Poisson count; its chance is about 1 in 1,000
+    double rate = 0;
+    for (std::size_t least = 1;; least += (least + 2) / 3) {
+      Indices rows;
+      for (const Indices& own : equal.members) {
+        if (own.size() >= least) rows.push_back(own.front());
+      }
+      if (rows.size() < 2) return false;
+      double shared = 0;
+      for (Index j = 0; j < x.cols(); ++j) {
+        const Codes codes(submatrix(x, rows, {j}), {0});
+        for (Index k = 0; k < codes.size(); ++k)
+          shared += codes.count(k) * (codes.count(k) - 1) / 2;
+      }
+      const double pairs = static_cast<double>(rows.size() * (rows.size() - 1)) / 2;
+      if (least == 1) rate = shared / pairs;
+      const double mean = rate * pairs;
+      if (2 * shared < mean &&
+          mean - shared - shared * std::log(mean / std::max(shared, 1.0)) > kLogLikelihoodRatio)
+        return true;
+    }
   }
 };
 
