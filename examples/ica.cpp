@@ -2,6 +2,7 @@
 // Without a file it runs the experiment of Gutmann and Hyvärinen (2010). With one, it unmixes it.
 #include "unnorm/ica.hpp"
 
+#include <Eigen/Dense>
 #include <iomanip>
 #include <iostream>
 

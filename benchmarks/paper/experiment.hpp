@@ -1,6 +1,7 @@
 // The four-source experiment, and what all methods have in common: start, optimiser and stopping.
 #pragma once
 
+#include <Eigen/Dense>
 #include <cmath>
 #include <cstdint>
 #include <numbers>

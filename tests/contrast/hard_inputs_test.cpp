@@ -69,8 +69,8 @@ TEMPLATE_TEST_CASE("class probabilities do not depend on a feature's offset", "[
   Random random(0, "classes");
   for (Index i = 0; i < 2000; ++i) {
     Index best = 0;
-    (x.row(i) - draws(1, 3, &Random::exponential, random.bits()).array().log().matrix())
-        .maxCoeff(&best);
+    const VectorXd gumbel = -draws(3, 1, &Random::exponential, random.bits()).array().log();
+    VectorXd(x.row(i).transpose() + gumbel).maxCoeff(&best);
     y[i] = static_cast<double>(best);
   }
   const SoftmaxModel<TestType> model(3, 3);

@@ -1,4 +1,6 @@
 // Error bars, bounds and weights for the losses that have no Z.
+#include <Eigen/Dense>
+
 #include "contrast/models.hpp"
 #include "support/catch.hpp"
 #include "support/classes.hpp"

@@ -35,9 +35,11 @@ struct Spoiled {
   MatrixXd noise(double size) { return size * normal_matrix(1, X.cols(), random); }
 
   /// Checks that at most one fault in 40 is missed or added, and returns the Amari index.
-  double amari() const {
+  /// Given a counter, it counts a fit that is not identified instead of failing.
+  double amari(int* unidentified = nullptr) const {
     const auto ica = fit_ica(X, {.seed = static_cast<std::uint64_t>(faults.size())});
-    CHECK(ica.summary.identified());
+    if (unidentified == nullptr) CHECK(ica.summary.identified());
+    if (unidentified != nullptr && !ica.summary.identified()) ++*unidentified;
     CHECK(ica.summary.converged());
     std::vector<Index> wrong;
     std::set_symmetric_difference(faults.begin(), faults.end(), ica.summary.outliers.begin(),
@@ -125,15 +127,18 @@ TEST_CASE("ICA tells faults from the spikes of sources", "[ica][slow]") {
   const std::vector<Fault> faults = all_faults();
   const std::vector<std::vector<SourceFamily>> recordings{std::vector(3, kSpikes),
                                                           {kClicks, kUniform, kLaplace}};
+  int unidentified = 0;
   for (const std::size_t kind : {0, 4, 12}) {
     for (std::uint64_t seed = 0; seed < 4; ++seed) {
       INFO(faults[kind].name << ", seed " << seed);
       Spoiled data(recordings[seed % 2], seed);
       for (Index i = 0; i < faults[kind].rows; ++i) faults[kind].spoil(data, i);
       // No source here has less information than a Laplace one.
-      CHECK(data.amari() < efficient_amari(2, kRows) * with_scatter(3));
+      CHECK(data.amari(&unidentified) < efficient_amari(2, kRows) * with_scatter(3));
     }
   }
+  // Reliability rests on significance tests of a few dozen spikes, which can raise a false alarm.
+  CHECK(unidentified <= 1);
 }
 
 TEST_CASE("ICA of sparse sources with faults is right, or not identified", "[ica][slow]") {

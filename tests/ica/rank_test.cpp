@@ -1,3 +1,4 @@
+#include <Eigen/Dense>
 #include <cstdio>
 #include <functional>
 #include <string>

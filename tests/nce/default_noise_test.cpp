@@ -1,4 +1,6 @@
 // fit_nce(model, X) with nothing else given, on continuous data.
+#include <Eigen/Dense>
+
 #include "nce/known_models.hpp"
 
 namespace unnorm::test::default_noise {

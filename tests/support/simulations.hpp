@@ -144,21 +144,21 @@ inline ProductSet torus() {
 
 /// Positive, discrete, multimodal, heavy-tailed and bounded data. Only the last declares a support.
 inline std::vector<Simulation> simulations() {
-  using Values = const VarVector&;
-  const auto gamma = [](Values t, Values x) { return t[0] * log(x[0]) - t[1] * x[0]; };
-  const auto counts = [](Values t, Values x) { return t[0] * x[0] - t[1] * lgamma(x[0] + 1); };
-  const auto wells = [](Values t, Values x) {
+  using Recorded = const VarVector&;
+  const auto gamma = [](Recorded t, Recorded x) { return t[0] * log(x[0]) - t[1] * x[0]; };
+  const auto counts = [](Recorded t, Recorded x) { return t[0] * x[0] - t[1] * lgamma(x[0] + 1); };
+  const auto wells = [](Recorded t, Recorded x) {
     return x[0] * (t[0] + x[0] * (t[1] + x[0] * (t[2] + x[0] * t[3])));
   };
-  const auto student = [](Values t, Values x) {
+  const auto student = [](Recorded t, Recorded x) {
     return -(t[2] + 1) / 2 * log1p(square((x[0] - t[0]) / t[1]) / t[2]);
   };
-  const auto ring = [](Values t, Values x) {
+  const auto ring = [](Recorded t, Recorded x) {
     Var total = 0;
     for (Index j = 0; j < 6; ++j) total += x[j] * (t[j] + t[6 + j] * x[(j + 1) % 6]);
     return total;
   };
-  const auto angles = [](Values t, Values x) {
+  const auto angles = [](Recorded t, Recorded x) {
     return t[0] * cos(x[0]) + t[1] * cos(x[1]) + t[2] * sin(x[0]) * sin(x[1]);
   };
   const std::vector<double> spins{0.2, 0, -0.3, 0, 0.1, 0, 0.5, -0.4, 0.6, 0.3, 0.5, -0.5};
