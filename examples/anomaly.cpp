@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "support/example.hpp"
+#include "unnorm/core/random.hpp"
 
 namespace {
 
