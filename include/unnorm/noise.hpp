@@ -6,5 +6,6 @@
 #include "unnorm/noise/exponential.hpp"
 #include "unnorm/noise/gaussian.hpp"
 #include "unnorm/noise/gaussian_mixture.hpp"
+#include "unnorm/noise/permutation.hpp"
 #include "unnorm/noise/sphere.hpp"
 #include "unnorm/noise/uniform.hpp"

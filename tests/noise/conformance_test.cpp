@@ -24,6 +24,8 @@ TEMPLATE_TEST_CASE("Discrete noise conforms", "", float, double) {
   check_noise_conforms(
       CategoricalNoise<TestType>(set, {Eigen::Vector3d(1, 5, 2), Eigen::Vector4d(4, 1, 1, 9)}),
       lattice, 1e-6);
+  check_noise_conforms(PermutationNoise<TestType>(4, 1),
+                       all_states(4, Eigen::VectorXd::LinSpaced(5, 0, 4)), 1e-6);
 }
 
 }  // namespace unnorm::test::noise_conformance

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,11 +18,21 @@ struct Domain {
   double upper = kInfinity<>;    ///< The greatest value, or +∞.
   bool discrete = false;         ///< Whether Z is a sum over this variable, not an integral.
   std::vector<double> values{};  ///< The list in ascending order, if the domain is one.
+  bool periodic = false;         ///< Whether the two ends of the interval are the same point.
 
   /// The reals from `lower` to `upper`.
   static Domain reals(double lower = -kInfinity<>, double upper = kInfinity<>) {
     detail::Check("Domain::reals").that(lower < upper, "lower", lower, "below upper, ", upper);
     return {lower, upper};
+  }
+
+  /// The angles, or times of day, from `lower` to `lower + period`, where they begin again.
+  static Domain circle(double lower = -std::numbers::pi, double period = 2 * std::numbers::pi) {
+    const detail::Check check("Domain::circle");
+    check.positive("period", period);
+    check.that(detail::is_finite(lower + period) && lower < lower + period, "lower", lower,
+               "finite, and small enough that adding the period changes it");
+    return {lower, lower + period, false, {}, true};
   }
 
   /// The integers from `lower` to `upper`.
@@ -82,6 +93,7 @@ struct Domain {
   /// The domain in the notation of sets, such as "[0, ∞)" or "{-1, 1}".
   UNNORM_LAZY std::string name() const {
     if (values.size() > 6) return detail::text(values.size(), " values in ", interval_name());
+    if (periodic) return "the circle " + interval_name();
     if (values.empty()) return (discrete ? "integers in " : "") + interval_name();
     std::string list;
     for (const double value : values) list += detail::text(list.empty() ? "{" : ", ", value);

@@ -26,7 +26,8 @@ void check_noise_suits(const Check& check, const NoiseSource<Scalar>& noise, con
   check_support_size(check, reach, dimension);
   if (!is_declared(support) || !is_declared(reach)) return;
   const std::vector<Domain> wide = domains_of(reach);
-  const std::vector<Domain> narrow = domains_of(support);
+  const std::vector<Domain> narrow =
+      is_joint(reach) ? domains_of(support) : enclosing_domains(support);
   const auto alike = [](const Domain& a, const Domain& b) { return a.discrete == b.discrete; };
   const bool same_kind = std::equal(wide.begin(), wide.end(), narrow.begin(), narrow.end(), alike);
   if (same_kind && support_includes(reach, support)) return;
@@ -53,7 +54,10 @@ UNNORM_LAZY void check_inside(const Check& check, const DataView& X, const Eigen
         for (Index j = 0; const Domain& domain : domains_of(support)) {
           if (domain.contains(block(i, j++))) continue;
           check.refuse("X is ", block(i, j - 1), " at row ", check.row(row), ", column ", j - 1,
-                       ", but must be in the model's support there, ", domain.name());
+                       ", but must be in the model's support there, ", domain.name(),
+                       domain.periodic ? "; for angles from 0 to 2π declare Domain::circle(0), and "
+                                         "for other units Domain::circle(lower, period)"
+                                       : "");
         }
         check.refuse("row ", check.row(row), " of X must be on the model's support, ",
                      describe(support));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <numbers>
 #include <string>
 
 #include "unnorm/core/simd.hpp"
@@ -17,14 +16,8 @@ class SphereNoise {
   using Scalar = S;
 
   /// In this many variables: 2 for a circle.
-  explicit SphereNoise(Index dimension, double radius = 1) : sphere_(dimension, radius) {
-    // The unit sphere's area in d + 2 variables is 2π/d times that in d.
-    log_area_ = std::log(dimension % 2 == 0 ? 2 * std::numbers::pi : 2) +
-                static_cast<double>(dimension - 1) * std::log(radius);
-    for (Index d = dimension - 2; d > 0; d -= 2) {
-      log_area_ += std::log(2 * std::numbers::pi / static_cast<double>(d));
-    }
-  }
+  explicit SphereNoise(Index dimension, double radius = 1)
+      : sphere_(dimension, radius), log_area_(sphere_.log_area()) {}
 
   /// The number of variables.
   Index dimension() const { return sphere_.dimension; }
@@ -53,7 +46,7 @@ class SphereNoise {
 
  private:
   Sphere sphere_;
-  double log_area_ = 0;
+  double log_area_;
 };
 
 }  // namespace unnorm
