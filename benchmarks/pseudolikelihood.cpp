@@ -1,0 +1,95 @@
+// Times fits in many variables for pseudolikelihood.py: pseudolikelihood TASK X OUTPUT, where TASK
+// is chain, pairs, chain_nce, angles_nce or potts, and OUTPUT receives the parameters. For potts,
+// the scores of the pairs go to OUTPUT_scores. The task sweeps takes no files.
+
+#include "unnorm/pseudolikelihood.hpp"
+
+#include <iostream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "../tests/support/many_variables.hpp"
+#include "support/exchange.hpp"
+#include "support/timing.hpp"
+#include "unnorm/nce.hpp"
+
+namespace bench {
+
+/// The time in which the sampler moves each variable of its chains once. The number of chains and
+/// of threads must not depend on the model.
+double seconds_per_sweep(const unnorm::AnyModel<double>& model, const Eigen::VectorXd& theta);
+
+}  // namespace bench
+
+namespace {
+
+using unnorm::Index;
+using Model = unnorm::AnyModel<double>;
+
+/// A ring with chords, in which each variable has four neighbours.
+std::vector<unnorm::Edge> sparse_graph(Index size) {
+  std::vector<unnorm::Edge> edges;
+  for (Index i = 0; i < size; ++i) {
+    for (const Index step : {1, 10}) edges.emplace_back(i, (i + step) % size);
+  }
+  return edges;
+}
+
+Model coupled_angles(Index size, const std::vector<unnorm::Edge>& edges) {
+  const auto formula = [&](const auto& theta, const auto& x) {
+    unnorm::Var total = 0;
+    for (Index k = 0; const auto& [i, j] : edges) total += theta[k++] * cos(x[i] - x[j]);
+    return total;
+  };
+  return unnorm::autodiff_model(size, std::ssize(edges), formula)
+      .with_support(unnorm::ProductSet(size, unnorm::Domain::circle()));
+}
+
+void time_sweeps() {
+  for (const Index size : {100, 1000}) {
+    const auto time = [&](const std::string& name, const Model& model) {
+      const Eigen::VectorXd theta = Eigen::VectorXd::Constant(model.parameter_count(), 0.3);
+      bench::report(name + " " + std::to_string(size), bench::seconds_per_sweep(model, theta));
+    };
+    time("IsingModel", unnorm::IsingModel<double>(size, sparse_graph(size)));
+    time("formula", coupled_angles(size, sparse_graph(size)));
+  }
+}
+
+void time_fit(const std::string& task, const Eigen::MatrixXd& x, const std::string& output) {
+  Eigen::VectorXd theta;
+  const auto time_pseudolikelihood = [&](const Model& model) {
+    return bench::best_seconds([&] { theta = unnorm::fit_pseudolikelihood(model, x).parameters; });
+  };
+  const auto time_nce = [&](const Model& model) {
+    return bench::best_seconds([&] { theta = unnorm::fit_nce(model, x).parameters; }, 2);
+  };
+  if (task == "chain") {
+    bench::report("seconds", time_pseudolikelihood(unnorm::test::ising_chain(x.cols()).model));
+  } else if (task == "pairs") {
+    bench::report("seconds", time_pseudolikelihood(unnorm::IsingModel<double>(x.cols())));
+  } else if (task == "chain_nce") {
+    bench::report("seconds", time_nce(unnorm::test::ising_chain(x.cols()).model));
+  } else if (task == "angles_nce") {
+    bench::report("seconds", time_nce(unnorm::test::angle_chain(x.cols()).model));
+  } else if (task == "potts") {
+    const unnorm::PottsModel<double> model(x.cols(), static_cast<Index>(x.maxCoeff()) + 1);
+    bench::report("seconds", time_pseudolikelihood(model));
+    bench::write_matrix(output + "_scores", model.pair_scores(theta));
+  } else {
+    throw std::invalid_argument("there is no task " + task);
+  }
+  bench::write_matrix(output, theta);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  // pseudolikelihood.py supplies the data, and prints the tables.
+  if (argc == 2 && std::string(argv[1]) == "sweeps") time_sweeps();
+  if (argc == 4) time_fit(argv[1], bench::read_matrix(argv[2]), argv[3]);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
