@@ -1,5 +1,8 @@
 // The set over which Z is taken: declared, that of the noise, or suggested by the data.
 #include "nce/known_models.hpp"
+#include "unnorm/contrast.hpp"
+#include "unnorm/engine/default_support.hpp"
+#include "unnorm/noise/permutation.hpp"
 
 namespace unnorm::test::nce_support {
 
@@ -190,6 +193,155 @@ TEST_CASE("a parameter that runs off to infinity is an error", "[nce]") {
   const auto poisson =
       model_of(1, 1, [](auto& t, auto& x) { return t[0] * x[0] - lgamma(x[0] + 1); });
   CHECK_THROWS_WITH(fit_nce(poisson, MatrixXd::Zero(50, 1)), ContainsText("no finite optimum"));
+}
+
+AutodiffModel<double> dirichlet(Index parts) {
+  return model_of(parts, parts, [parts](auto& t, auto& x) {
+    Var sum = 0;
+    for (Index j = 0; j < parts; ++j) sum += (t[j] - 1) * log(x[j]);
+    return sum;
+  });
+}
+
+MatrixXd dirichlet_draws(const VectorXd& alpha, Index rows) {
+  Random random(1);
+  MatrixXd x(rows, alpha.size());
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; j < x.cols(); ++j) x(i, j) = draw_gamma(random, alpha[j]);
+    x.row(i) /= x.row(i).sum();
+  }
+  return x;
+}
+
+double dirichlet_log_partition(const VectorXd& alpha) {
+  double sum = -std::lgamma(alpha.sum());
+  for (const double each : alpha) sum += std::lgamma(each);
+  return sum;
+}
+
+TEST_CASE("shares of a whole get the normaliser of a Dirichlet", "[nce]") {
+  const Eigen::Vector3d alpha(0.3, 2, 5);
+  const MatrixXd data = dirichlet_draws(alpha, 2000);
+  const auto fit = fit_nce(dirichlet(3), data, {.noise_ratio = 10});
+  CHECK_THAT(fit.summary.support, ContainsText("simplex"));
+  CHECK((fit.parameters.array() / alpha.array()).isApproxToConstant(1, 0.1));
+  CHECK(fit.log_partition == Approx(dirichlet_log_partition(fit.parameters)).margin(0.02));
+  CHECK_THROWS_WITH(fit_conditional_nce(dirichlet(3), data), ContainsText("use fit_nce"));
+  CHECK_THROWS_WITH(fit_nce(dirichlet(3).with_support(Simplex(3)), 2 * data),
+                    ContainsText("sum to 1"));
+  CHECK_THROWS_WITH(fit_nce(dirichlet(3).with_support(Simplex(3)), data,
+                            GaussianNoise<>(alpha, Eigen::Matrix3d::Identity())),
+                    ContainsText("another kind"));
+}
+
+TEST_CASE("scatter matrices get the normaliser of a Wishart", "[nce]") {
+  MatrixXd data(2000, 3);
+  for (Index i = 0; i < data.rows(); ++i) {
+    const MatrixXd z = normal_draws(5, 2, i);
+    data.row(i) << z.col(0).squaredNorm(), z.col(0).dot(z.col(1)), z.col(1).squaredNorm();
+  }
+  const auto model = model_of(3, 4, [](auto& t, auto& x) {
+                       return t[3] * log(x[0] * x[2] - x[1] * x[1]) -
+                              0.5 * (t[0] * x[0] + t[2] * x[2]) - t[1] * x[1];
+                     }).with_support(PositiveDefinite(2));
+  const auto fit = fit_nce(model, data, {.noise_ratio = 10});
+  const VectorXd& t = fit.parameters;
+  CHECK((t - Eigen::Vector4d(1, 0, 1, 1)).cwiseAbs().maxCoeff() < 0.15);
+  const double half = t[3] + 1.5;  // of the degrees of freedom
+  CHECK(fit.log_partition ==
+        Approx(half * std::log(4 / (t[0] * t[2] - t[1] * t[1])) + 0.5 * std::log(std::numbers::pi) +
+               std::lgamma(half) + std::lgamma(half - 0.5))
+            .margin(0.02));
+  CHECK((fit_ranking_nce(model, data.topRows(500)).parameters - t).cwiseAbs().maxCoeff() < 0.25);
+  CHECK_THROWS_WITH(fit_conditional_nce(model, data), ContainsText("use fit_nce"));
+  CHECK_THROWS_WITH(fit_ranking_nce(model, data.leftCols(1), data.rightCols(2)),
+                    ContainsText("fit_nce"));
+}
+
+/// −θ times the number of inversions among five items, plus `at_tie` for each tie.
+AutodiffModel<double> mallows(double at_tie = 0) {
+  return model_of(5, 1, [at_tie](auto& t, auto& x) {
+    Var sum = 0;
+    for (Index j = 0; j < 5; ++j) {
+      for (Index i = 0; i < j; ++i)
+        sum += where(x[i] > x[j], -t[0], where(x[i] == x[j], at_tie, 0.0));
+    }
+    return sum;
+  });
+}
+
+/// By repeated insertion: each item goes ahead of a geometric number of the earlier ones.
+MatrixXd mallows_draws(double theta, Index rows) {
+  Random random(2);
+  MatrixXd x(rows, 5);
+  for (Index i = 0; i < rows; ++i) {
+    std::vector<double> order;
+    for (Index j = 0; j < 5; ++j) {
+      order.insert(order.end() - static_cast<Index>(random.exponential() / theta) % (j + 1),
+                   static_cast<double>(j));
+    }
+    for (Index j = 0; j < 5; ++j) x(i, j) = order[j];
+  }
+  return x;
+}
+
+double mallows_log_partition(double theta) {
+  double sum = 0;
+  for (int j = 1; j <= 5; ++j) sum += std::log(std::expm1(-j * theta) / std::expm1(-theta));
+  return sum;
+}
+
+TEST_CASE("rankings get a sum over the permutations", "[nce]") {
+  const MatrixXd data = mallows_draws(0.7, 2000);
+  const NceOptions options{.noise_ratio = 10};
+  const auto without_ties =
+      mallows(-kInfinity<>).with_support(ProductSet(5, Domain::integers(0, 4)));
+  for (const auto& fit :
+       {fit_nce(mallows(), data.array() + 1, options), fit_nce(without_ties, data, options),
+        fit_nce(mallows(), data, PermutationNoise<>(5), options)}) {
+    CHECK_THAT(fit.summary.support, ContainsText("permutations"));
+    CHECK(fit.parameters[0] == Approx(0.7).margin(0.05));
+    CHECK(fit.log_partition == Approx(mallows_log_partition(fit.parameters[0])).margin(0.04));
+  }
+  CHECK(fit_ranking_nce(mallows(), data.topRows(500)).parameters[0] == Approx(0.7).margin(0.1));
+  CHECK_THROWS_WITH(fit_conditional_nce(mallows(), data), ContainsText("use fit_nce"));
+}
+
+std::string suggested(const AutodiffModel<double>& model, const MatrixXd& data) {
+  return describe(detail::default_support<double>(model, data, {}));
+}
+
+TEST_CASE("joint supports are not read into rows by chance", "[nce]") {
+  const MatrixXd rankings = mallows_draws(0.7, 50);
+  CHECK(suggested(mallows().with_support(ProductSet(5, Domain::integers(0, 4))), rankings) ==
+        "integers in [0, 4]^5");
+  CHECK(suggested(mallows(-kInfinity<>).with_support(ProductSet(5, Domain::integers(0))),
+                  rankings) == "integers in [0, ∞)^5");
+  CHECK_THAT(suggested(mallows(), rankings.topRows(2)), !ContainsText("permutations"));
+  CHECK(suggested(mallows(), MatrixXd::Identity(5, 5)) == "{0, 1}^5");
+  CHECK(suggested(mallows(), 0.2 + 1e-4 * normal_draws(50, 5).array()) == "(−∞, ∞)^5");
+  const MatrixXd rounded = (1000 * dirichlet_draws(VectorXd::Ones(5), 200)).array().round() / 1000;
+  CHECK_THAT(suggested(mallows(), rounded), ContainsText("simplex"));
+}
+
+TEST_CASE("the columns of one long row are judged together", "[nce]") {
+  const auto model =
+      model_of(300, 1, [](auto& t, auto& x) { return t[0] * x[0] - lgamma(x[200] + 1); });
+  const auto image = [](Index states) {
+    return draws(1, 300, [&](Random& r) { return static_cast<double>(r.below(states)); });
+  };
+  CHECK(suggested(model, image(2)) == "{0, 1}^200 × integers in [0, ∞) × {0, 1}^99");
+  CHECK(suggested(model, image(3)) == "integers in [0, ∞)^300");
+  CHECK(suggested(model, 255 * image(2)) == "{0, 255}^300");
+}
+
+TEST_CASE("angles may be declared as a circle", "[nce]") {
+  const auto model = model_of(1, 2, [](auto& t, auto& x) { return t[0] * cos(x[0] - t[1]); });
+  const auto fit = fit_nce(model.with_support(ProductSet(1, Domain::circle(0))), angles(1),
+                           UniformNoise<>(one(0), one(kTurn)), {.noise_ratio = 10});
+  CHECK(integral(fit, 0, kTurn) == Approx(1).margin(0.03));
+  CHECK_THROWS_WITH(fit_nce(model.with_support(ProductSet(1, Domain::circle())), angles(1)),
+                    ContainsText("Domain::circle(0)"));
 }
 
 }  // namespace unnorm::test::nce_support

@@ -8,6 +8,7 @@
 #include "unnorm/contrast/local_negatives.hpp"
 #include "unnorm/contrast/responses.hpp"
 #include "unnorm/default_noise/noise_like.hpp"
+#include "unnorm/engine/joint_support.hpp"
 #include "unnorm/engine/sampler.hpp"
 #include "unnorm/engine/support_checks.hpp"
 #include "unnorm/noise/categorical.hpp"
@@ -100,9 +101,11 @@ class ResponseNoise {
   static Index first_response(const Check& check, const Support& declared, Index columns,
                               Index responses) {
     check.between("the number of responses", responses, 1, columns);
-    if (responses < columns && std::holds_alternative<Sphere>(declared)) {
-      check.refuse("a sphere cannot be the support of covariates and responses together; declare ",
-                   "none, and pass SphereNoise");
+    if (responses < columns && is_joint(declared)) {
+      check.refuse(
+          describe(declared), " cannot be the support of covariates and responses together; ",
+          "declare none, and pass noise on the set of the responses, such as SphereNoise; ",
+          "or fit all the columns with fit_nce");
     }
     return columns - responses;
   }
@@ -117,6 +120,8 @@ class ResponseNoise {
     std::vector<Domain> domains = domains_of(declared_);
     if (!domains.empty()) return ProductSet(std::vector(domains.begin() + first_, domains.end()));
     if (given != nullptr) return given->support();
+    Support joint = joint_support(rows.middle_cols(first_, rows.cols() - first_), weights);
+    if (is_declared(joint)) return joint;
     const Eigen::MatrixXd Y = responses(rows, present_rows(weights, rows.rows()));
     for (Index j = 0; j < Y.cols(); ++j)
       domains.push_back(

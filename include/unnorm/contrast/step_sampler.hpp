@@ -96,6 +96,10 @@ class StepSampler final : public Sampler<Scalar> {
 
  private:
   Eigen::MatrixXd shape(const Eigen::VectorXd& scale) const {
+    if (is_joint(support_) && !std::holds_alternative<Sphere>(support_)) {
+      check_.refuse("the support is ", describe(support_),
+                    ", which random steps would leave; use fit_nce");
+    }
     if (!given_) {
       check_has_volume(check_, rows_, epsilon_, support_);
       return step_shape(rows_, support_);

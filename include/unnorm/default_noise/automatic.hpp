@@ -6,12 +6,15 @@
 #include <utility>
 #include <vector>
 
+#include "unnorm/default_noise/charted.hpp"
 #include "unnorm/default_noise/defended.hpp"
 #include "unnorm/default_noise/heavy_tailed.hpp"
+#include "unnorm/default_noise/logged.hpp"
 #include "unnorm/default_noise/periodic.hpp"
 #include "unnorm/default_noise/stereographic.hpp"
 #include "unnorm/default_noise/warped_mixture.hpp"
 #include "unnorm/mixture/search.hpp"
+#include "unnorm/noise/permutation.hpp"
 #include "unnorm/noise/sphere.hpp"
 
 namespace unnorm::detail {
@@ -128,11 +131,38 @@ UNNORM_LAZY AnyNoise<double> automatic_noise(Eigen::MatrixXd sample,
   return PeriodicNoise(unwrapping, periodic.noise(domains, threads));
 }
 
+/// Noise like the rows of a sample of a Simplex or of PositiveDefinite, fitted in its chart.
+UNNORM_LAZY AnyNoise<double> charted_noise(const Eigen::MatrixXd& sample, const Support& support,
+                                           int threads) {
+  Random unused(0);
+  Eigen::MatrixXd flat = Chart(support).from_support(sample, unused);
+  std::vector<Domain> domains(flat.cols());
+  const auto* cone = std::get_if<PositiveDefinite>(&support);
+  if (cone == nullptr) {
+    return ChartedNoise(support, automatic_noise(std::move(flat), domains, threads),
+                        SimplexChart::stand_in_for_zero(sample));
+  }
+  // Heavy tails in the logarithm of a diagonal would give entries of 10¹⁰⁰, at which no search can
+  // begin. So the noise is fitted to the diagonal itself, which a warp may still bend.
+  std::vector<Index> diagonal;
+  for (Index k = 0; k < cone->order; ++k) {
+    const Index j = diagonal.emplace_back(cone->variable(k, k));
+    domains[j].lower = 0;
+    for (double& entry : flat.col(j)) entry = std::exp(entry);
+  }
+  return ChartedNoise(support,
+                      LoggedNoise(automatic_noise(std::move(flat), domains, threads), diagonal));
+}
+
 /// Noise like the rows of a sample, which lie in this support. Some of its draws may not.
 UNNORM_LAZY AnyNoise<double> automatic_noise(const Eigen::MatrixXd& sample, const Support& support,
                                              int threads) {
+  if (!is_joint(support)) return automatic_noise(sample, domains_of(support), threads);
+  if (const auto* orders = std::get_if<Permutations>(&support)) {
+    return PermutationNoise<double>(orders->dimension, orders->first);
+  }
   const auto* sphere = std::get_if<Sphere>(&support);
-  if (sphere == nullptr) return automatic_noise(sample, domains_of(support), threads);
+  if (sphere == nullptr) return charted_noise(sample, support, threads);
   const Index d = sample.cols();
   const SphereNoise<double> uniform(d, sphere->radius);
   if (sample.rows() < 2 * d) return uniform;

@@ -13,7 +13,11 @@ void check_has_volume(const Check& check, const Eigen::MatrixXd& sample, double 
                       const Support& support) {
   Eigen::MatrixXd continuous(sample.rows(), sample.cols());
   Index count = 0;
-  for (Index j = 0; const Domain& domain : domains_of(support)) {
+  // The last part of a simplex follows from the others.
+  const std::vector<Domain> domains = std::holds_alternative<Simplex>(support)
+                                          ? std::vector<Domain>(sample.cols() - 1)
+                                          : enclosing_domains(support);
+  for (Index j = 0; const Domain& domain : domains) {
     const auto column = sample.col(j++);
     if (domain.discrete) continue;
     if (column.minCoeff() == column.maxCoeff()) {

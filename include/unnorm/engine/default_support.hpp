@@ -1,15 +1,18 @@
 // The support of a model that declares none and is given no noise: the reals, or for a column of
 // whole numbers or of two values a discrete set, so that a density is never passed off as a mass.
+// Rankings and shares of a whole get their own sets.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "unnorm/engine/guarded_model.hpp"
+#include "unnorm/engine/joint_support.hpp"
 #include "unnorm/stats/resample.hpp"
 
 namespace unnorm::detail {
 
-/// What kind of values a column holds.
+/// What kind of values a column holds, or several columns together.
 struct ColumnKind {
   double least = kInfinity<>;
   double greatest = -kInfinity<>;
@@ -17,13 +20,15 @@ struct ColumnKind {
   bool two_valued = true;  ///< Or constant.
 
   /// Beyond `limit`, numbers are whole for lack of digits, which says nothing about the data.
-  UNNORM_LAZY ColumnKind(const DataView& X, Index j, const std::vector<Index>& rows, double limit) {
+  UNNORM_LAZY ColumnKind(const DataView& X, const std::vector<Index>& rows, double limit) {
     for (auto row = rows.begin(); row != rows.end() && (whole || two_valued); ++row) {
-      const double x = X(*row, j);
-      whole = whole && x == std::floor(x) && std::abs(x) < limit;
-      two_valued = two_valued && (!(least < greatest) || x == least || x == greatest);
-      least = std::min(least, x);
-      greatest = std::max(greatest, x);
+      for (Index j = 0; j < X.cols(); ++j) {
+        const double x = X(*row, j);
+        whole = whole && x == std::floor(x) && std::abs(x) < limit;
+        two_valued = two_valued && (!(least < greatest) || x == least || x == greatest);
+        least = std::min(least, x);
+        greatest = std::max(greatest, x);
+      }
     }
   }
 
@@ -32,16 +37,73 @@ struct ColumnKind {
   }
 };
 
-/// Whether ln φ is defined at 2 but not at −1 in a variable, like a model of counts.
+/// ln φ at parameters of no special value, which shows where it is defined.
 template <Real Scalar>
-bool takes_counts(const AnyModel<Scalar>& model, const DataView& X, Index row, Index variable) {
+Probe<Scalar> generic_probe(const AnyModel<Scalar>& model) {
+  return {model, Eigen::VectorXd::Constant(model.parameter_count(), 0.5)};
+}
+
+/// A block of copies of one row of X.
+UNNORM_LAZY Block<double> copies_of_row(const DataView& X, Index row) {
   Block<double> points(kBlockRows, X.cols());
   for (Index j = 0; j < X.cols(); ++j) points.col(j).setConstant(X(row, j));
-  points(0, variable) = -1;
-  points(1, variable) = 2;
-  const Column<double> values =
-      Probe<Scalar>(model, Eigen::VectorXd::Constant(model.parameter_count(), 0.5))(points);
-  return !is_finite(values[0]) && is_finite(values[1]);
+  return points;
+}
+
+/// Those of the variables in which ln φ is defined at 2 but not at −1, like a model of counts.
+template <Real Scalar>
+std::vector<Index> taking_counts(const AnyModel<Scalar>& model, const DataView& X, Index row,
+                                 const std::vector<Index>& variables) {
+  constexpr Index kAtOnce = kBlockRows / 2;
+  if (variables.empty()) return {};
+  Probe<Scalar> probe = generic_probe(model);
+  Block<double> points = copies_of_row(X, row);
+  std::vector<Index> found;
+  for (Index first = 0; first < std::ssize(variables); first += kAtOnce) {
+    const Index count = std::min(kAtOnce, std::ssize(variables) - first);
+    for (Index k = 0; k < count; ++k) {
+      points(2 * k, variables[first + k]) = -1;
+      points(2 * k + 1, variables[first + k]) = 2;
+    }
+    const Column<double> values = probe(points);
+    for (Index k = 0; k < count; ++k) {
+      const Index j = variables[first + k];
+      if (!is_finite(values[2 * k]) && is_finite(values[2 * k + 1])) found.push_back(j);
+      points(2 * k, j) = points(2 * k + 1, j) = X(row, j);
+    }
+  }
+  return found;
+}
+
+/// Whether ln φ is defined at a row that is a permutation, but not once an entry of it changes: to
+/// a tie, or to an integer just beyond the items.
+template <Real Scalar>
+bool takes_only_permutations(const AnyModel<Scalar>& model, const DataView& X, Index row,
+                             Index first_item) {
+  Block<double> points = copies_of_row(X, row);
+  Random random(0, "ties");
+  for (Index i = 1; i < kBlockRows; ++i) {
+    double& entry = points(i, i % X.cols());
+    const auto other = static_cast<double>(first_item - 1 + random.below(X.cols() + 1));
+    entry = other < entry ? other : other + 1;
+  }
+  const Column<double> values = generic_probe(model)(points);
+  return is_finite(values[0]) &&
+         std::none_of(values.data() + 1, values.data() + kBlockRows, is_finite<double>);
+}
+
+/// The declared support, or the permutations within it if the model and the rows keep to those.
+template <Real Scalar>
+Support narrowed_support(const AnyModel<Scalar>& model, const DataView& X,
+                         const Eigen::VectorXd& weights) {
+  Support declared = model.support();
+  const std::vector<Domain> domains = domains_of(declared);
+  if (domains.empty() || !std::ranges::all_of(domains, &Domain::discrete)) return declared;
+  Support orders = permutations_of(X, weights);
+  if (!support_includes(declared, orders)) return declared;
+  const Index row = present_rows(weights, X.rows())[0];
+  return takes_only_permutations(model, X, row, std::get<Permutations>(orders).first) ? orders
+                                                                                      : declared;
 }
 
 /// The declared support, or else the one that the data suggests. Z leaves out any part of it where
@@ -49,30 +111,36 @@ bool takes_counts(const AnyModel<Scalar>& model, const DataView& X, Index row, I
 template <Real Scalar>
 Support default_support(const AnyModel<Scalar>& model, const DataView& X,
                         const Eigen::VectorXd& weights) {
-  constexpr Index kRowsToShowAPair = 16;
-  if (is_declared(model.support())) return model.support();
+  constexpr Index kValuesToShowAPair = 16;
+  if (is_declared(model.support())) return narrowed_support(model, X, weights);
+  if (Support joint = joint_support(X, weights); is_declared(joint)) return joint;
   const std::vector<Index> rows = present_rows(weights, X.rows());
   const double limit = 0.5 / std::max<double>(X.epsilon(), std::numeric_limits<Scalar>::epsilon());
+  // A few long rows, such as one image, show little of any one column, so all are judged together.
+  const bool few_rows = std::ssize(rows) < kValuesToShowAPair;
+  const bool pooled = few_rows && X.cols() >= kValuesToShowAPair * std::ssize(rows);
   std::vector<ColumnKind> kinds;
-  bool has_spins = false;
-  for (Index j = 0; j < X.cols(); ++j) {
-    const ColumnKind& kind = kinds.emplace_back(X, j, rows, limit);
-    has_spins = has_spins || (kind.within(-1, 1) && kind.least < 0);
-  }
+  if (pooled) kinds.assign(X.cols(), ColumnKind(X, rows, limit));
+  for (Index j = 0; !pooled && j < X.cols(); ++j)
+    kinds.emplace_back(X.middle_cols(j, 1), rows, limit);
+  const bool has_spins = std::ranges::any_of(
+      kinds, [](const ColumnKind& kind) { return kind.within(-1, 1) && kind.least < 0; });
+  std::vector<Index> bits;
   std::vector<Domain> domains(X.cols());
   for (Index j = 0; j < X.cols(); ++j) {
     const ColumnKind& kind = kinds[j];
     if (has_spins && kind.within(-1, 1)) {
       domains[j] = Domain::of({-1, 1});
     } else if (kind.within(0, 1)) {
-      domains[j] = takes_counts(model, X, rows[0], j) ? Domain::integers(0) : Domain::of({0, 1});
-    } else if (kind.two_valued && kind.least < kind.greatest &&
-               std::ssize(rows) >= kRowsToShowAPair) {
+      domains[j] = Domain::of({0, 1});
+      bits.push_back(j);
+    } else if (kind.two_valued && kind.least < kind.greatest && (pooled || !few_rows)) {
       domains[j] = Domain::of({kind.least, kind.greatest});
     } else if (kind.whole && kind.least < kind.greatest) {
       domains[j] = kind.least == 0 ? Domain::integers(0) : Domain::integers();
     }
   }
+  for (const Index j : taking_counts(model, X, rows[0], bits)) domains[j] = Domain::integers(0);
   return ProductSet(std::move(domains));
 }
 

@@ -52,6 +52,7 @@ class CholeskyChart {
   /// raised to that size, and the rest of its row of R is 0.
   UNNORM_LAZY void to_chart(const Block<double>& x, Block<double>& u) const {
     constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+    constexpr double kTiny = std::numeric_limits<double>::min();
     const auto scale = [](auto value, auto factor) { return value * factor; };
     const auto subtract = [](auto sum, auto a, auto b) { return sum - a * b; };
     double factors[kBlockRows];
@@ -60,7 +61,7 @@ class CholeskyChart {
       const double* diagonal = entry(x, k, k);
       double* pivots = entry(u, k, k);
       for (Index i = 0; i < kBlockRows; ++i) {
-        const double least = kEpsilon * diagonal[i] > 0 ? kEpsilon * diagonal[i] : kEpsilon;
+        const double least = diagonal[i] > 0 ? std::max(kEpsilon * diagonal[i], kTiny) : kEpsilon;
         factors[i] = pivots[i] > least ? 1 / std::sqrt(pivots[i]) : 0;
         pivots[i] = pivots[i] > least ? pivots[i] : least;
       }
