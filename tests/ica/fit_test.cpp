@@ -30,6 +30,28 @@ TEMPLATE_TEST_CASE("ICA gives standardised sources in a defined order and sign",
   }
 }
 
+TEST_CASE("a fitted ICA draws rows from its density", "[ica]") {
+  const MatrixXd X = mixtures().array() + 3;
+  IcaFit<double> ica = fit_ica(X, {.threads = 1});
+  const MatrixXd drawn = ica.sample(40000, 1);
+  const MatrixXd sources = ica.transform(drawn);
+  CHECK(sources.colwise().mean().norm() < 0.05);
+  CHECK(largest_gap(plain_covariance(sources), MatrixXd::Identity(3, 3)) < 0.15);
+  for (Index k = 0; k < 3; ++k) {
+    double expected = 0;
+    for (Index step = -5000; step < 5000; ++step) {
+      const double s = 0.004 * static_cast<double>(step);
+      expected += 0.004 * std::exp(ica.densities[k].log_density(s)) * std::cos(2 * s + 1);
+    }
+    CHECK((2 * sources.col(k).array() + 1).cos().mean() == Approx(expected).margin(0.015));
+  }
+  ica.threads = 3;
+  CHECK((drawn == ica.sample(40000, 1)));
+  CHECK((drawn.topRows(9) != ica.sample(9)));
+  CHECK(ica.sample(0).rows() == 0);
+  CHECK_THROWS_WITH(ica.sample(-1), ContainsText("rows is -1"));
+}
+
 TEST_CASE("the ICA log-density is that of the true model", "[ica]") {
   Random random(6);
   const MatrixXd mixing{{3, 1}, {-1, 2}};

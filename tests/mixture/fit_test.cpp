@@ -20,6 +20,18 @@ GaussianMixtureNoise<> three_blobs() {
            {Vector2d(0, 5), MatrixXd{{2, -0.5}, {-0.5, 0.5}}}}};
 }
 
+TEST_CASE("a fitted mixture draws rows with the moments of its data", "[mixture]") {
+  const MatrixXd data = sample(three_blobs(), 1000, 1);
+  const auto fit = fit_gaussian_mixture(data, 3);
+  const MatrixXd drawn = fit.sample(40000, 1, 1);
+  CHECK((drawn.colwise().mean() - data.colwise().mean()).norm() < 0.05);
+  CHECK(largest_gap(plain_covariance(drawn), plain_covariance(data)) < 0.15);
+  CHECK((drawn == fit.sample(40000, 1, 3)));
+  CHECK((drawn.topRows(9) != fit.sample(9)));
+  CHECK(fit.sample(0).rows() == 0);
+  CHECK_THROWS_WITH(fit.sample(-1), ContainsText("rows is -1"));
+}
+
 TEST_CASE("EM finds a mixture and its number of components", "[mixture]") {
   const auto truth = three_blobs();
   const MatrixXd data = sample(truth, 12000, 1);

@@ -1,6 +1,7 @@
 // Independent component analysis. fit_impl.hpp explains the method.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "unnorm/core/data_view.hpp"
@@ -29,6 +30,9 @@ struct IcaFit {
   /// The normalised log-density of each row of X. With fewer sources than columns, it is the
   /// density of the row's projection, within the space that the sources span.
   Vector<Scalar> log_density(const DataView& X) const;
+  /// So many independent draws from that density, a row each. The seed fixes them, whatever the
+  /// number of threads.
+  Matrix<Scalar> sample(Index rows, std::uint64_t seed = 0) const;
 };
 
 namespace detail {

@@ -13,6 +13,7 @@
 #include "unnorm/ica/outliers.hpp"
 #include "unnorm/ica/reliability.hpp"
 #include "unnorm/ica/rounds.hpp"
+#include "unnorm/ica/source_sampler.hpp"
 #include "unnorm/ica/whiten.hpp"
 #include "unnorm/linalg/projection.hpp"
 
@@ -121,6 +122,25 @@ Vector<Scalar> IcaFit<Scalar>::log_density(const DataView& X) const {
     return model.log_source_density(sources) + static_cast<Scalar>(log_abs_det);
   };
   return detail::map_blocks<Vector<Scalar>, Scalar>(transform(X), 1, threads, of_block);
+}
+
+template <Real Scalar>
+Matrix<Scalar> IcaFit<Scalar>::sample(Index rows, std::uint64_t seed) const {
+  const detail::Check check("IcaFit::sample");
+  check.that(rows >= 0, "rows", rows, "at least 0");
+  check.size("densities", std::ssize(densities), mixing.cols());
+  check.threads(threads);
+  const std::vector<detail::SourceSampler> samplers(densities.begin(), densities.end());
+  Matrix<Scalar> sources(rows, mixing.cols());
+  detail::parallel_for(detail::block_count(rows), threads, [&](Index b, int) {
+    Random random(seed, "sample", b);
+    for (Index i = 0; i < detail::rows_in_block(rows, b); ++i) {
+      for (Index j = 0; j < sources.cols(); ++j) {
+        sources(b * kBlockRows + i, j) = static_cast<Scalar>(samplers[j].draw(random));
+      }
+    }
+  });
+  return inverse_transform(sources);
 }
 
 }  // namespace unnorm

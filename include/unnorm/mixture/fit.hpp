@@ -70,6 +70,8 @@ struct GaussianMixtureFit {
     return {weights, std::move(components)};
   }
 
+  /// So many independent draws, a row each. The seed fixes them, whatever the number of threads.
+  UNNORM_LAZY Eigen::MatrixXd sample(Index rows, std::uint64_t seed = 0, int threads = 0) const;
   /// The log-density of each row of X; −∞ where it is below the range of a double.
   UNNORM_LAZY Eigen::VectorXd log_density(const DataView& X, int threads = 0) const;
   /// The probability of each component for each row of X, n × k.

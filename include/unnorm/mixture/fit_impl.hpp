@@ -144,6 +144,12 @@ Result score_rows(std::string_view caller, const GaussianMixtureFit& fit, const 
 }  // namespace detail
 
 template <class>
+Eigen::MatrixXd GaussianMixtureFit::sample(Index rows, std::uint64_t seed, int threads) const {
+  detail::Check("GaussianMixtureFit::sample").that(rows >= 0, "rows", rows, "at least 0");
+  return unnorm::sample(noise(), rows, seed, threads);
+}
+
+template <class>
 Eigen::VectorXd GaussianMixtureFit::log_density(const DataView& X, int threads) const {
   return detail::score_rows<Eigen::VectorXd>("GaussianMixtureFit::log_density", *this, X, 1,
                                              threads,
