@@ -2,6 +2,7 @@
 // is chain, pairs, chain_nce, angles_nce or potts, and OUTPUT receives the parameters. For potts,
 // the scores of the pairs go to OUTPUT_scores. The task sweeps takes no files.
 
+#include "unnorm/mcmc/site_moves.hpp"
 #include "unnorm/pseudolikelihood.hpp"
 
 #include <iostream>
@@ -13,14 +14,6 @@
 #include "support/exchange.hpp"
 #include "support/timing.hpp"
 #include "unnorm/nce.hpp"
-
-namespace bench {
-
-/// The time in which the sampler moves each variable of its chains once. The number of chains and
-/// of threads must not depend on the model.
-double seconds_per_sweep(const unnorm::AnyModel<double>& model, const Eigen::VectorXd& theta);
-
-}  // namespace bench
 
 namespace {
 
@@ -46,11 +39,32 @@ Model coupled_angles(Index size, const std::vector<unnorm::Edge>& edges) {
       .with_support(unnorm::ProductSet(size, unnorm::Domain::circle()));
 }
 
+/// The time in which the sampler moves each variable of one island of chains once.
+double seconds_per_sweep(const Model& model, const Eigen::VectorXd& theta) {
+  namespace detail = unnorm::detail;
+  constexpr int kSweeps = 20;
+  std::vector<detail::Marginal> marginals;
+  for (const auto& domain : detail::domains_of(model.support())) marginals.emplace_back(domain);
+  const detail::Target<double> target(model, theta, marginals);
+  detail::Chains<double> chains(target, unnorm::Random(0));
+  chains.start(1);
+  detail::SiteMoves<double> moves(chains);
+  double least = unnorm::kInfinity<>;
+  for (int repeat = 0; repeat < 10; ++repeat) {
+    least = std::min(least, bench::seconds([&] {
+      for (Index visit = 0; visit < kSweeps * model.dimension(); ++visit) {
+        moves.move(visit % model.dimension(), 1, 1);
+      }
+    }));
+  }
+  return least / kSweeps;
+}
+
 void time_sweeps() {
   for (const Index size : {100, 1000}) {
     const auto time = [&](const std::string& name, const Model& model) {
       const Eigen::VectorXd theta = Eigen::VectorXd::Constant(model.parameter_count(), 0.3);
-      bench::report(name + " " + std::to_string(size), bench::seconds_per_sweep(model, theta));
+      bench::report(name + " " + std::to_string(size), seconds_per_sweep(model, theta));
     };
     time("IsingModel", unnorm::IsingModel<double>(size, sparse_graph(size)));
     time("formula", coupled_angles(size, sparse_graph(size)));

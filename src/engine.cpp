@@ -12,7 +12,7 @@ namespace unnorm::detail {
   template Solution<S> train(const Problem<S>&, RowStream&, const TrainingOptions&,              \
                              const Schedule&);                                                   \
   template Inference sandwich(const Check&, const Contrast<S>&, const Limits&,                   \
-                              const Eigen::VectorXd&, const Sampling&);
+                              const Eigen::VectorXd&, const Sampling&, const Batch<S>*);
 UNNORM_INSTANTIATE(float)
 UNNORM_INSTANTIATE(double)
 #undef UNNORM_INSTANTIATE

@@ -2,6 +2,7 @@
 #include "unnorm/model/gradient_check_impl.hpp"
 #include "unnorm/model/mixture_impl.hpp"
 #include "unnorm/model/neural_energy_impl.hpp"
+#include "unnorm/model/potts_impl.hpp"
 #include "unnorm/model/softmax_impl.hpp"
 
 namespace unnorm {
@@ -10,6 +11,7 @@ namespace unnorm {
   template Eigen::VectorXd GaussianModel<S>::mean(const Eigen::VectorXd&) const;                   \
   template Eigen::VectorXd GaussianModel<S>::start(const DataView&) const;                         \
   template Eigen::VectorXd MixtureModel<S>::start(const DataView&, const PartFitter<S>&) const;    \
+  template class PottsModel<S>; \
   template void NeuralEnergy<S>::standardize_inputs();                                             \
   template Eigen::VectorXd NeuralEnergy<S>::start(const DataView&) const;                          \
   template Eigen::MatrixXd SoftmaxModel<S>::coefficients(const Eigen::VectorXd&) const;            \

@@ -10,6 +10,6 @@ template class unnorm::GaussianNoise<double>;
 namespace unnorm::detail {
 
 template NceFit<AnyModel<double>> fit_nce(const AnyModel<double>&, const DataView&,
-                                          const NoiseSource<double>*, const NceOptions&);
+                                          const NoiseSource<double>&, const NceOptions&);
 
 }  // namespace unnorm::detail

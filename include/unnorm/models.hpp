@@ -6,3 +6,4 @@
 #include "unnorm/model/gradient_check.hpp"
 #include "unnorm/model/ising.hpp"
 #include "unnorm/model/mixture.hpp"
+#include "unnorm/model/potts.hpp"

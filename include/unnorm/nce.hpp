@@ -6,3 +6,4 @@
 #include "unnorm/nce/objective.hpp"
 #include "unnorm/noise.hpp"
 #include "unnorm/optimize/lbfgs.hpp"
+#include "unnorm/sample.hpp"

@@ -16,3 +16,5 @@
 #include "unnorm/neural.hpp"
 #include "unnorm/noise.hpp"
 #include "unnorm/pca.hpp"
+#include "unnorm/pseudolikelihood.hpp"
+#include "unnorm/sample.hpp"

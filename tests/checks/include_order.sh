@@ -14,6 +14,7 @@ noise
 model mixture
 default_noise
 engine
+mcmc
 nce contrast neural pca regression filters ica ratio anomaly'
 
 fail() {

@@ -5,6 +5,7 @@
 
 #include "support/catch.hpp"
 #include "support/quadrature.hpp"
+#include "unnorm/engine/conditionals.hpp"
 #include "unnorm/model/gradient_check_impl.hpp"
 #include "unnorm/noise/any_noise.hpp"
 
@@ -48,6 +49,54 @@ void check_workspace(const AnyModel<Scalar>& model, const Vector<Scalar>& theta,
   CHECK(run(fresh, 0).second.isZero(0));
 }
 
+/// A model with its two required members alone.
+template <Real S>
+struct Bare {
+  using Scalar = S;
+  using Workspace = typename AnyModel<S>::Workspace;
+
+  AnyModel<S> model;
+  Support declared;
+
+  Index dimension() const { return model.dimension(); }
+  Index parameter_count() const { return model.parameter_count(); }
+  Support support() const { return declared; }
+  void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out, Workspace& own) const {
+    model.log_density(theta, x, out, own);
+  }
+  void add_gradient(const Vector<S>& theta, const Block<S>& x, const Column<S>& weights,
+                    Vector<S>& gradient, Workspace& own) const {
+    model.add_gradient(theta, x, weights, gradient, own);
+  }
+};
+
+/// Exchanging one variable between rows changes its conditional as it changes all of ln φ.
+template <Real Scalar>
+void check_conditionals(const AnyModel<Scalar>& model, const Vector<Scalar>& theta,
+                        const Block<Scalar>& x) {
+  if (!detail::has_conditionals(model)) return;
+  const AnyModel<Scalar> whole = Bare<Scalar>{model, {}};
+  detail::Conditionals<Scalar> own, by_whole;
+  for (Index j = 0; j < x.cols(); ++j) {
+    Block<Scalar> values(kBlockRows, 2), weights(kBlockRows, 2), found, expected;
+    values.col(0) = x.col(j);
+    values.col(1) = x.col(j).reverse();
+    by_whole.evaluate(whole, theta, x, j, values, expected);
+    for (Index i = 0; i < kBlockRows; ++i) {
+      if (!detail::is_finite(expected(i, 1))) values(i, 1) = values(i, 0);
+      weights(i, 0) = -(weights(i, 1) = static_cast<Scalar>(1 + i % 3));
+    }
+    by_whole.evaluate(whole, theta, x, j, values, expected);
+    own.evaluate(model, theta, x, j, values, found);
+    found.col(1) += expected.col(0) - found.col(0);
+    CHECK(agree<Scalar>(found.col(1).template cast<double>(), expected.col(1).template cast<double>()));
+    Vector<Scalar> gradients[2] = {Vector<Scalar>::Ones(theta.size()), Vector<Scalar>::Ones(theta.size())};
+    own.add_gradient(model, theta, x, j, values, weights, gradients[0]);
+    by_whole.add_gradient(whole, theta, x, j, values, weights, gradients[1]);
+    CHECK(agree<Scalar>(gradients[0].template cast<double>(), gradients[1].template cast<double>()));
+  }
+}
+
 template <Real Scalar>
 void check_model(const AnyModel<Scalar>& model, const Eigen::VectorXd& parameters,
                  const Eigen::MatrixXd& X) {
@@ -66,6 +115,7 @@ void check_model(const AnyModel<Scalar>& model, const Eigen::VectorXd& parameter
   Random random(0);
   const Block<Scalar> x = detail::finite_rows(detail::Check("test"), model, parameters, X, random);
   check_workspace<Scalar>(model, parameters.cast<Scalar>(), x);
+  check_conditionals<Scalar>(model, parameters.cast<Scalar>(), x);
 
   const Eigen::MatrixXd& inside = x.template cast<double>();
   if (model.is_linear()) {

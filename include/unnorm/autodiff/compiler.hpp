@@ -3,6 +3,7 @@
 // they were written, and nothing is multiplied out, so x − μ loses no digits.
 #pragma once
 
+#include <utility>
 #include <algorithm>
 #include <vector>
 
@@ -13,9 +14,9 @@ namespace unnorm::detail {
 
 class Compiler {
  public:
-  /// The program that computes the node `output`.
-  static Program compile(const Tape& tape, int output) {
-    Compiler compiler(tape);
+  /// The program that computes the node `output`, and differentiates it by θ, or else by x.
+  static Program compile(const Tape& tape, int output, bool by_x = false) {
+    Compiler compiler(tape, by_x);
     compiler.count_uses(output);
     compiler.program_.linear = tape[output].linear;
     compiler.program_.output = compiler.operand(output, true).column;
@@ -23,6 +24,11 @@ class Compiler {
     for (int node = output; node >= 0; --node) compiler.translate(node);
     std::reverse(compiler.program_.instructions.begin(), compiler.program_.instructions.end());
     std::reverse(compiler.program_.scalar_steps.begin(), compiler.program_.scalar_steps.end());
+    compiler.pair_sines_with_cosines();
+    compiler.mark_uses_of_first();
+    for (int j = 0; by_x && j < tape.dimension(); ++j) {
+      compiler.program_.input_adjoints.push_back(compiler.places_[tape.parameters() + j].adjoint);
+    }
     return std::move(compiler.program_);
   }
 
@@ -42,7 +48,7 @@ class Compiler {
     std::array<int, 2> columns{kNone, kNone};
   };
 
-  explicit Compiler(const Tape& tape) : tape_(tape), places_(tape.size()) {
+  Compiler(const Tape& tape, bool by_x) : tape_(tape), by_x_(by_x), places_(tape.size()) {
     program_.dimension = program_.columns = tape.dimension();
     program_.parameters = tape.parameters();
     for (int k = 0; k < tape.parameters(); ++k) scalar(k);
@@ -58,6 +64,38 @@ class Compiler {
     }
   }
 
+  void pair_sines_with_cosines() {
+    std::vector<Instruction*> first_of(program_.columns);
+    for (Instruction& instruction : program_.instructions) {
+      if (instruction.op != Op::sin && instruction.op != Op::cos) continue;
+      Instruction* first = std::exchange(first_of[instruction.operands[0].column], &instruction);
+      instruction.is_later_twin = first != nullptr;
+      instruction.twin = first != nullptr ? first->result : kNone;
+      if (first != nullptr) first->twin = instruction.result;
+    }
+    for (Instruction* last : first_of) {
+      if (last != nullptr && last->twin == kNone) last->twin = program_.columns++;
+    }
+  }
+
+  void mark_uses_of_first() {
+    std::vector<bool> marked(program_.columns);
+    marked[0] = true;
+    for (Instruction& instruction : program_.instructions) {
+      const auto read = [&](const Operand& operand) {
+        instruction.uses_first |= operand.column != kNone && marked[operand.column];
+      };
+      for (const Operand& operand : instruction.operands) read(operand);
+      for (int t = 0; t < instruction.term_count; ++t) {
+        read(program_.terms[instruction.first_term + t].left);
+        read(program_.terms[instruction.first_term + t].right);
+      }
+      marked[instruction.result] = instruction.uses_first;
+    }
+  }
+
+  bool is_active(int node) const { return by_x_ ? tape_[node].smooth : tape_[node].active; }
+
   int scalar(int node) {
     if (places_[node].scalar == kNone) {
       places_[node].scalar = static_cast<int>(program_.scalars.size());
@@ -71,7 +109,7 @@ class Compiler {
     if (node == kNone) return {};
     Places& places = places_[node];
     if (places.column == kNone) places.column = program_.columns++;
-    if (!flows || !tape_[node].active) return {.column = places.column};
+    if (!flows || !is_active(node)) return {.column = places.column};
     const bool first = places.adjoint == kNone;
     if (first) {
       if (spare_adjoints_.empty()) spare_adjoints_.push_back(program_.adjoints++);
@@ -118,7 +156,7 @@ class Compiler {
   void add_term(const Factors& factors, bool flows) {
     const bool has_scalar = factors.scalar != kNone;
     program_.terms.push_back({factors.constant, has_scalar ? scalar(factors.scalar) : kNone,
-                              has_scalar && flows && tape_[factors.scalar].active,
+                              has_scalar && flows && is_active(factors.scalar),
                               operand(factors.columns[0], flows),
                               operand(factors.columns[1], flows)});
   }
@@ -177,6 +215,7 @@ class Compiler {
   }
 
   const Tape& tape_;
+  bool by_x_;
   std::vector<Places> places_;
   std::vector<int> spare_adjoints_;
   Program program_;

@@ -28,6 +28,23 @@ class Evaluator {
     std::copy_n(column(program_->output), kBlockRows, out.data());
   }
 
+  /// ln φ once more, after `forward`, when only variable 0 of the same block has changed.
+  void forward_again(Scalar* out) {
+    for (const Instruction& instruction : program_->instructions) {
+      if (instruction.uses_first) run(instruction);
+    }
+    std::copy_n(column(program_->output), kBlockRows, out);
+  }
+
+  /// The derivative by each variable, after `forward` of a program that differentiates by x.
+  void input_gradient(const Block<Scalar>& x, Block<Scalar>& out) {
+    backward(x, ones(), nullptr);
+    for (Index j = 0; const int index : program_->input_adjoints) {
+      std::copy_n(index == kNone ? zeros_and_ones_.data() : adjoint(index), kBlockRows,
+                  &out(0, j++));
+    }
+  }
+
   /// gradient += Σᵢ weightsᵢ ∇ ln φ(xᵢ), after `forward`.
   void add_gradient(const Block<Scalar>& x, const Column<Scalar>& weights,
                     Vector<Scalar>& gradient) {
@@ -65,9 +82,11 @@ class Evaluator {
     scalars_ = program->scalars;
     slopes_.resize(program->scalar_steps.size());
     products_.resize(program->terms.size());
-    columns_.resize(Eigen::NoChange, program->columns - program->dimension);
-    adjoints_.resize(Eigen::NoChange, program->adjoints);
-    zeros_and_ones_.setZero(kBlockRows, 2).col(1).setOnes();
+    // Storage only grows, since a sweep runs many small programs in turn.
+    const Index computed = program->columns - program->dimension;
+    columns_.resize(Eigen::NoChange, std::max(columns_.cols(), computed));
+    adjoints_.resize(Eigen::NoChange, std::max<Index>(adjoints_.cols(), program->adjoints));
+    if (zeros_and_ones_.size() == 0) zeros_and_ones_.setZero(kBlockRows, 2).col(1).setOnes();
   }
 
   void compute_scalars(const Vector<Scalar>& theta) {
@@ -86,7 +105,13 @@ class Evaluator {
   }
 
   void run(const Instruction& instruction) {
-    Scalar* result = columns_.data() + (instruction.result - program_->dimension) * kBlockRows;
+    Scalar* result = &columns_(0, instruction.result - program_->dimension);
+    if (instruction.is_later_twin) return;
+    if (instruction.twin != kNone) {
+      Scalar* twin = &columns_(0, instruction.twin - program_->dimension);
+      if (instruction.op == Op::cos) std::swap(result, twin);
+      return sines_and_cosines(column(instruction.operands[0].column), result, twin);
+    }
     if (instruction.op != Op::none) {
       rules_[instruction.op].template kernels<Scalar>().forward(point(instruction), result,
                                                                 kBlockRows);
@@ -112,6 +137,11 @@ class Evaluator {
       for (int k = 0; k < kMaxOperands; ++k) {
         const Operand& to = instruction.operands[k];
         if (to.adjoint == kNone) continue;
+        if (instruction.twin != kNone) {
+          const Scalar sign = instruction.op == Op::sin ? 1 : -1;
+          add_chained<Scalar>(from, {sign, column(instruction.twin)}, so_far(to), adjoint(to.adjoint));
+          continue;
+        }
         rules_[instruction.op].template kernels<Scalar>().backward[k](
             point(instruction), from, so_far(to), adjoint(to.adjoint), kBlockRows);
       }

@@ -18,7 +18,7 @@ struct ScalarStep {
 /// A column that an instruction reads, and where the instruction sends that column's adjoint.
 struct Operand {
   int column = kNone;
-  int adjoint = kNone;  ///< none if the column has no derivative by θ
+  int adjoint = kNone;  ///< none if the column has no derivative
   bool first = false;   ///< the adjoint is overwritten, not added to, which spares clearing it
 };
 
@@ -40,6 +40,11 @@ struct Instruction {
   int result = kNone;
   int adjoint = kNone;
   bool uses_x = true;  ///< false for a scalar that is spread over a column
+  /// A sine and a cosine come together, and each is the other's derivative. This is the other's
+  /// column, and the later of two such instructions has nothing left to compute.
+  int twin = kNone;
+  bool is_later_twin = false;
+  bool uses_first = false;  ///< whether the result depends on variable 0
 };
 
 /// Plain data, without an address in it. Scalars begin with θ, and columns with x.
@@ -54,6 +59,8 @@ struct Program {
   int columns = 0;
   int adjoints = 0;
   int output = kNone;  ///< the column of ln φ, whose adjoint is number 0
+  /// If the program differentiates by x, not by θ: the adjoint of each variable, if it has one.
+  std::vector<int> input_adjoints;
 };
 
 }  // namespace unnorm::detail

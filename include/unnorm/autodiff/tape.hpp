@@ -19,6 +19,7 @@ struct Node {
   bool uses_x = false;
   bool uses_theta = false;
   bool active = false;  ///< has a derivative by θ
+  bool smooth = false;  ///< has a derivative by x
   bool linear = true;   ///< is of the form a(x) + θ · b(x)
 
   bool is_constant() const { return !uses_x && !uses_theta; }
@@ -33,7 +34,7 @@ class Tape {
     dimension_ = static_cast<int>(dimension);
     parameters_ = static_cast<int>(parameters);
     for (Index k = 0; k < parameters; ++k) append({.uses_theta = true, .active = true});
-    for (Index j = 0; j < dimension; ++j) append({.uses_x = true});
+    for (Index j = 0; j < dimension; ++j) append({.uses_x = true, .smooth = true});
   }
 
   int dimension() const { return dimension_; }
@@ -56,10 +57,19 @@ class Tape {
       node.uses_x |= operand.uses_x;
       node.uses_theta |= operand.uses_theta;
       node.active |= operand.active && rule.has_derivative(k);
+      node.smooth |= operand.smooth && rule.has_derivative(k);
       node.linear &= operand.linear;
     }
     node.linear &= !node.uses_theta || keeps_linear(node, varies);
     return find_or_append(node);
+  }
+
+  /// A copy to read, without the index that recording needs.
+  Tape finished() const {
+    Tape copy(dimension_, parameters_);
+    copy.rules_ = rules_;
+    copy.nodes_ = nodes_;
+    return copy;
   }
 
  private:

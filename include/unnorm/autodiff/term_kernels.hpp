@@ -4,7 +4,7 @@
 #include <span>
 
 #include "unnorm/autodiff/rule.hpp"
-#include "unnorm/core/floating_point.hpp"
+#include "unnorm/core/vector_math.hpp"
 
 namespace unnorm::detail {
 
@@ -42,6 +42,25 @@ void sum_products(std::span<const ColumnProduct<Scalar>> products, Scalar* out) 
     }
 #pragma GCC unroll 8
     for (int p = 0; p < kRunningSums; ++p) simd::store(out + row + p * kLanes, sums[p]);
+  }
+}
+
+/// Both functions of a column, which cost no more than one.
+template <class Scalar>
+void sines_and_cosines(const Scalar* angles, Scalar* sines, Scalar* cosines) {
+  simd::Packet<Scalar> largest{};
+  for (Index i = 0; i < kBlockRows; i += simd::kLanes<Scalar>) {
+    const auto angle = simd::load(angles + i);
+    simd::Packet<Scalar> sine, cosine;
+    simd::sin_cos_of_moderate(angle, sine, cosine);
+    simd::store(sines + i, sine);
+    simd::store(cosines + i, cosine);
+    largest = simd::max(largest, simd::abs(angle));
+  }
+  for (Index i = 0; simd::sum(largest) >= simd::kModerateAngle<Scalar> && i < kBlockRows; ++i) {
+    if (std::abs(angles[i]) < simd::kModerateAngle<Scalar>) continue;
+    sines[i] = std::sin(angles[i]);
+    cosines[i] = std::cos(angles[i]);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "unnorm/contrast/pseudolikelihood_impl.hpp"
 #include "unnorm/contrast/fit.hpp"
 #include "unnorm/contrast/response_sampler.hpp"
 #include "unnorm/contrast/step_sampler.hpp"
@@ -95,8 +96,9 @@ UnnormalizedFit<AnyModel<Scalar>> fit_paired(const AnyModel<Scalar>& model, cons
   Eigen::MatrixXd storage;
   const DataView rows = paired_rows(check, model, X, Y, options, storage);
   check_fit(check, model, rows, options);
-  const PairedNce<Scalar> nce(check, model, rows, Y.epsilon(), method, options);
-  return nce.result(solve(nce.problem(), rows, options));
+  const NceOptions used = with_prior(model, rows, options);
+  const PairedNce<Scalar> nce(check, model, rows, Y.epsilon(), method, used);
+  return nce.result(solve(nce.problem(), rows, used));
 }
 
 template <Real Scalar>
@@ -126,30 +128,22 @@ Inference infer_paired(const UnnormalizedFit<AnyModel<Scalar>>& fit, const DataV
   constexpr Index kMostPerRow = 128;  // the Hessian of a term's loss takes time K³
   const Check check("infer");
   const Index count = fit.model.parameter_count();
-  check.between("the number of parameters", count, 0, kMostInferred);
-  check.between("the fit's noise_ratio", fit.summary.noise_ratio, 1, kMostPerRow);
+  check_reported(check, options, count, false);
   check.size("fit.parameters", fit.parameters.size(), count);
   NceOptions again = fit.options;
   again.start = fit.parameters;
   again.starts = 1;
   Eigen::MatrixXd storage;
   const DataView rows = paired_rows(check, fit.model, X, Y, again, storage);
+  const Sampling sampling{options, again.weights, fit.summary.unbounded, false, again.tolerance,
+                          0, /*has_constant=*/false};
+  if (fit.method.pseudolikelihood) return infer_pseudolikelihood(check, fit, rows, again, sampling);
+  check.between("the fit's noise_ratio", fit.summary.noise_ratio, 1, kMostPerRow);
   check_fit(check, fit.model, rows, again);
   const PairedNce<Scalar> nce(check, fit.model, rows, Y.epsilon(), fit.method, again);
   const Solution<Scalar> found = find_optimum(nce.problem(), rows, again);
-  Inference result =
-      sandwich(check, found.contrast, Limits(check, again, count, found.start, false), found.start,
-               {options, again.weights, fit.summary.unbounded, false, again.tolerance});
-  std::erase(result.held, count);
-  std::erase(result.unidentified, count);
-  for (Eigen::VectorXd* each :
-       {&result.estimates, &result.standard_errors, &result.degrees_of_freedom}) {
-    each->conservativeResize(std::min(each->size(), count));
-  }
-  result.covariance.conservativeResize(count, count);
-  result.ncic = result.robust_ncic = std::numeric_limits<double>::quiet_NaN();
-  result.has_constant = false;
-  return result;
+  return sandwich(check, found.contrast, Limits(check, again, count, found.start, false),
+                  found.start, sampling);
 }
 
 }  // namespace detail

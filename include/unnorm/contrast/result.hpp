@@ -1,6 +1,7 @@
 // The result of the methods that estimate θ without a normaliser.
 #pragma once
 
+#include <cstdint>
 #include <iosfwd>
 #include <optional>
 #include <string>
@@ -14,7 +15,7 @@
 
 namespace unnorm {
 
-/// How a fit by conditional or ranking NCE went. Its loss is the mean for a data point.
+/// How a fit by conditional or ranking NCE, or by pseudo-likelihood, went. Its loss is the mean for a data point.
 struct ContrastSummary : Summary {
   std::string noise{};    ///< The noise that was used.
   Index noise_ratio = 0;  ///< K, the number of noise points for each data point.
@@ -34,6 +35,7 @@ struct ContrastMethod {
   std::optional<Index> responses{};
   std::optional<AnyNoise<Scalar>> noise{};  ///< For ranking NCE, the noise, if it was given.
   Eigen::VectorXd scale{};  ///< For conditional NCE, the NoiseScale, if it was given.
+  bool pseudolikelihood = false;  ///< Whether it was neither, but pseudo-likelihood.
 };
 
 namespace detail {
@@ -42,6 +44,11 @@ template <Real Scalar>
 Vector<Scalar> unnormalized_log_density(const AnyModel<Scalar>& model,
                                         const Eigen::VectorXd& parameters, const DataView& X,
                                         int threads);
+
+template <Real Scalar>
+Matrix<Scalar> sample_unnormalized(const AnyModel<Scalar>& model, const Eigen::VectorXd& parameters,
+                                   const Support& support, const ContrastMethod<Scalar>& method,
+                                   Index rows, std::uint64_t seed, int threads);
 
 }  // namespace detail
 
@@ -58,6 +65,13 @@ struct UnnormalizedFit {
   /// and for a conditional model only those between rows with the same covariates.
   Vector<typename M::Scalar> unnormalized_log_density(const DataView& X, int threads = 0) const {
     return detail::unnormalized_log_density<typename M::Scalar>(model, parameters, X, threads);
+  }
+
+  /// So many draws from the fitted model, which may have no covariates. Throws FitError if φ does
+  /// not integrate, or if the chains do not mix.
+  Matrix<typename M::Scalar> sample(Index rows, std::uint64_t seed = 0) const {
+    return detail::sample_unnormalized<typename M::Scalar>(model, parameters, summary.support,
+                                                           method, rows, seed, options.threads);
   }
 };
 

@@ -1,10 +1,11 @@
-// The printing and the density of a fit without a normaliser.
+// The printing, the density and the draws of a fit without a normaliser.
 #pragma once
 
 #include <ostream>
 
 #include "unnorm/contrast/result.hpp"
 #include "unnorm/engine/guarded_model.hpp"
+#include "unnorm/mcmc/sample.hpp"
 
 namespace unnorm {
 
@@ -23,6 +24,21 @@ Vector<Scalar> detail::unnormalized_log_density(const AnyModel<Scalar>& model,
   const Check check("UnnormalizedFit::unnormalized_log_density");
   check.size("parameters", parameters.size(), model.parameter_count());
   return fitted_log_density(check, guarded(model, model.support()), parameters, 0, X, threads);
+}
+
+template <Real Scalar>
+Matrix<Scalar> detail::sample_unnormalized(const AnyModel<Scalar>& model,
+                                           const Eigen::VectorXd& parameters, const Support& support,
+                                           const ContrastMethod<Scalar>& method, Index rows,
+                                           std::uint64_t seed, int threads) {
+  const Check check("UnnormalizedFit::sample");
+  check.size("parameters", parameters.size(), model.parameter_count());
+  check.finite("parameters", parameters);
+  if (method.responses && *method.responses < model.dimension()) {
+    check.refuse("the model is conditional, and has no distribution for its covariates");
+  }
+  return sample_fit(check, guarded(model, is_declared(support) ? support : model.support()),
+                    parameters, method.noise ? &*method.noise : nullptr, {}, rows, seed, threads);
 }
 
 }  // namespace unnorm

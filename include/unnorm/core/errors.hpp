@@ -22,6 +22,7 @@ enum class Cause {
   no_start,            ///< The loss is not finite at any start that was tried.
   precision_lost,      ///< Rounding, overflow or underflow would decide the result.
   ordered_rows,        ///< A stream's rows are not in random order.
+  not_mixed,           ///< Markov chains did not reach the model, so their draws would be wrong.
 };
 
 /// Thrown for what only computing can find. What the arguments show at a glance (shapes, values

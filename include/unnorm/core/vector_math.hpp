@@ -128,15 +128,18 @@ template <RealPacket P>
   return max(x, P{}) + log1p(e);
 }
 
-/// sin x and cos x, with absolute error near the machine epsilon.
+/// The size of the angles that `sin_cos_of_moderate` takes.
+template <Real Scalar>
+inline constexpr Scalar kModerateAngle = detail::by_precision<Scalar>(1e6, 8e3);
+
+/// sin x and cos x for |x| < kModerateAngle, with absolute error near the machine epsilon.
 template <RealPacket P>
-[[gnu::always_inline]] inline void sin_cos(P x, P& sine, P& cosine) {
+[[gnu::always_inline]] inline void sin_cos_of_moderate(P x, P& sine, P& cosine) {
   using Scalar = ScalarOf<P>;
-  // π/2 in three parts, whose products with n are exact while |x| < kLimit.
+  // π/2 in three parts, whose products with n are exact.
   constexpr auto kHigh = detail::by_precision<Scalar>(0x1.921fb544p0, 0x1.92p0);
   constexpr auto kMiddle = detail::by_precision<Scalar>(0x1.0b4611a6p-34, 0x1.fb4p-12);
   constexpr auto kLow = detail::by_precision<Scalar>(2.0222662487959506e-21, 7.549789954891882e-8);
-  constexpr auto kLimit = detail::by_precision<Scalar>(1e6, 8e3);
   const Whole<P> n = nearest_whole(x * Scalar(2 / std::numbers::pi));
   const P r = rounded(rounded(x - n.value * kHigh) - n.value * kMiddle) - n.value * kLow;
   const P s = r * detail::power_series<9, 5, detail::sine_term>(r * r);
@@ -147,6 +150,14 @@ template <RealPacket P>
   const P unsigned_cosine = swapped ? s : c;
   sine = (n.low_bits & 2) != 0 ? -unsigned_sine : unsigned_sine;
   cosine = ((n.low_bits + 1) & 2) != 0 ? -unsigned_cosine : unsigned_cosine;
+}
+
+/// The same for any x.
+template <RealPacket P>
+[[gnu::always_inline]] inline void sin_cos(P x, P& sine, P& cosine) {
+  using Scalar = ScalarOf<P>;
+  constexpr Scalar kLimit = kModerateAngle<Scalar>;
+  sin_cos_of_moderate(x, sine, cosine);
   if (sum(abs(x) < kLimit ? P{} : abs(x)) != 0) [[unlikely]] {
     for (Index lane = 0; lane < kLanes<Scalar>; ++lane) {
       if (std::abs(x[lane]) < kLimit) continue;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "unnorm/engine/alternatives.hpp"
 #include "unnorm/engine/point_set.hpp"
 
 namespace unnorm::detail {
@@ -14,17 +15,24 @@ namespace unnorm::detail {
 /// Copies share their points. The batch is paired if each row has K noise points of its own. Noise
 /// block b K + k then holds the k-th of them for each row of data block b. It may hold only the
 /// last columns, and the others are those of the row.
+///
+/// A paired batch is local if it has `alternatives` in place of noise. Each row then has a term for
+/// each variable, whose noise points differ from the row in that variable alone.
 template <Real Scalar>
 struct Batch {
   SharedPoints<Scalar> data{};
   SharedPoints<Scalar> noise{};
-  Index per_row = 0;  ///< K, or 0 if the batch is not paired.
+  Index per_row = 0;  ///< K, or 0 if the batch is not paired. In a local batch, the largest K.
+  std::shared_ptr<const Alternatives> alternatives{};
+  Index runs = 1;  ///< Into how many runs of variables a block of a local batch is cut.
 
   bool paired() const { return per_row > 0; }
+  bool local() const { return alternatives != nullptr; }
 
-  /// The loss is a sum of terms: one for each row if the batch is paired, and else one for each
+  /// The loss is a sum of terms: those of each row if the batch is paired, and else one for each
   /// point. This is the number of their blocks, of which those of the data come first.
-  Index blocks() const { return data->blocks() + (paired() ? 0 : noise->blocks()); }
+  Index blocks() const { return data_blocks() + (paired() ? 0 : noise->blocks()); }
+  Index data_blocks() const { return data->blocks() * runs; }
 
   /// ν: the noise points for each row.
   double noise_ratio() const {
@@ -83,6 +91,7 @@ template <Real Scalar>
 Batch<Scalar> gather_rows(const Batch<Scalar>& batch, const std::vector<Index>& chosen) {
   PointSet<Scalar> data = gather_points(*batch.data, chosen);
   data.total_weight = batch.data->total_weight;  // which keeps ν
+  if (batch.local()) return {shared(std::move(data)), nullptr, batch.per_row, batch.alternatives};
   std::vector<Index> own;
   for (Index k = 0; k < data.blocks() * batch.per_row; ++k) {
     for (Index i = 0; i < kBlockRows; ++i) {

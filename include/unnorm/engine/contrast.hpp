@@ -46,7 +46,7 @@ struct Contrast {
                       const Add& add, Kernels* kernels = nullptr) const {
     // Waking a thread costs as much as several blocks of a small model, and so does adding a long
     // vector of totals.
-    const Index min_chunk = std::max(1 + 256 / (size() * (1 + batch.per_row)),
+    const Index min_chunk = std::max(batch.local() ? 1 : 1 + 256 / (size() * (1 + batch.per_row)),
                                      std::min<Index>(count / (16 * size()), 64));
     const Vector<Scalar> theta = x.head(size() - 1).template cast<Scalar>();
     const auto constant = static_cast<Scalar>(x[size() - 1]);
@@ -67,9 +67,13 @@ struct Contrast {
     const Index of_noise = count + 1;
     const Index of_loss = count + 2;
     const auto add = [&](Kernel<Scalar>& kernel, Index, Totals& totals) {
-      totals[of_loss] += kernel.apply(loss);
-      totals[kernel.terms().is_data ? of_rows : of_noise] += kernel.slopes().col(0).sum();
-      if (count > 0) totals.head(count) += kernel.gradient().template cast<double>();
+      const Vector<Scalar>* gradient = nullptr;
+      do {
+        totals[of_loss] += kernel.apply(loss);
+        totals[kernel.terms().is_data ? of_rows : of_noise] += kernel.slopes().col(0).sum();
+        if (count > 0) gradient = &kernel.gradient();
+      } while (kernel.advance());
+      if (gradient != nullptr) totals.head(count) += gradient->template cast<double>();
     };
     Eigen::VectorXd means = sum(x, 0, batch.blocks(), count + 3, add, kernels);
     means /= rows();

@@ -44,22 +44,26 @@ bool has_parallel_columns(Eigen::MatrixXd rows) {
   return false;
 }
 
+/// How much of the curvature is kept.
+enum class Detail { diagonal, windows, dense };
+
 /// The curvature of a contrast at one point.
 template <Real Scalar>
 class Curvature {
  public:
-  /// With `dense`, in one window.
-  Curvature(const Contrast<Scalar>& contrast, const Eigen::VectorXd& x, bool dense,
+  Curvature(const Contrast<Scalar>& contrast, const Eigen::VectorXd& x, Detail detail,
             std::uint64_t seed)
       : resolution_(sketch_resolution(contrast)),
         is_linear_(contrast.model.is_linear()),
         is_paired_(contrast.batch.paired()),
         threads_(contrast.threads) {
     const Index size = x.size();
+    const bool dense = detail == Detail::dense;
+    const bool windowed = detail == Detail::windows && size <= kMostWindowed;
     if (dense) windows_.push_back({0, size});
     // Windows overlap by half, so that every parameter is in two.
     constexpr Index kHalf = kWindowSize / 2;
-    for (Index middle = 0; !dense && size <= kMostWindowed && middle - kHalf < size;
+    for (Index middle = 0; windowed && middle - kHalf < size;
          middle += kHalf) {
       const Index first = std::max<Index>(0, middle - kHalf);
       windows_.push_back({first, std::min(size, middle + kHalf) - first});
@@ -71,7 +75,8 @@ class Curvature {
 
   /// The inverse of the curvature plus diag(l2), for L-BFGS.
   Preconditioner inverse(const Eigen::VectorXd& l2) const {
-    if (windows_.size() <= 1) return inverse({0, rows_.cols()}, l2);
+    if (windows_.empty()) return inverse_diagonal(l2);
+    if (windows_.size() == 1) return inverse(windows_[0], l2);
     std::vector<std::pair<Window, Preconditioner>> parts;
     for (const Window& at : windows_) parts.emplace_back(at, inverse(at, l2));
     return [all = std::move(parts)](const Eigen::VectorXd& gradient, const Mask& free) {
@@ -110,15 +115,37 @@ class Curvature {
     Index size;
   };
 
+  /// The logarithms of the sketched entries have a variance of 2 / sums from noise alone. They are
+  /// shrunk towards their mean by that share of their whole variance, as by James and Stein.
+  Preconditioner inverse_diagonal(const Eigen::VectorXd& l2) const {
+    Eigen::VectorXd logs(l2.size());
+    double count = 0, sum = 0, squares = 0;
+    for (Index j = 0; j < l2.size(); ++j) {
+      const double largest = std::max(rows_.col(j).cwiseAbs().maxCoeff(), std::sqrt(l2[j]));
+      logs[j] = 2 * std::log(largest) +
+                std::log((rows_.col(j) / largest).squaredNorm() + l2[j] / largest / largest);
+      if (!is_finite(logs[j])) continue;
+      count += 1;
+      sum += logs[j];
+      squares += logs[j] * logs[j];
+    }
+    const double mean = sum / count;
+    const double noise = 2 / static_cast<double>(rows_.rows());
+    const double kept = 1 - noise / std::max(noise, squares / count - mean * mean);
+    for (double& entry : logs) entry = is_finite(entry) ? std::exp(-(mean + kept * (entry - mean)) / 2) : 1;
+    return [units = logs](const Eigen::VectorXd& gradient, const Mask&) -> Eigen::VectorXd {
+      return gradient.cwiseProduct(units).cwiseProduct(units);
+    };
+  }
+
   Preconditioner inverse(Window at, const Eigen::VectorXd& l2) const {
     // Redundant parameters leave directions that hold only rounding error, which must stay small.
     constexpr double kDamping = std::same_as<Scalar, float> ? 1e-5 : 1e-12;
-    // The penalty takes a row for each parameter, or one in all if only the diagonal is kept.
-    const Index added = l2.isZero(0) ? 0 : windows_.empty() ? 1 : at.size;
+    const Index added = l2.isZero(0) ? 0 : at.size;  // the penalty takes a row for each parameter
     Eigen::MatrixXd own = Eigen::MatrixXd::Zero(rows_.rows() + added, at.size);
     for (Index j = 0; j < at.size; ++j) {
       std::copy_n(&rows_(0, at.first + j), rows_.rows(), &own(0, j));
-      if (added > 0) own(rows_.rows() + j % added, j) = std::sqrt(l2[at.first + j]);
+      if (added > 0) own(rows_.rows() + j, j) = std::sqrt(l2[at.first + j]);
     }
     // A linear model's curvature holds far and wide, so even its weakest directions can be trusted.
     // Those that the damping would hide need Gram–Schmidt. Where that is slow, or where redundant
@@ -128,7 +155,7 @@ class Curvature {
       return !OrthogonalBasis(own, Mask::Constant(at.size, true), 10 * std::sqrt(kDamping))
                   .flat.empty();
     };
-    if (is_linear_ && !windows_.empty() && at.size <= kAlwaysDense && has_weak_direction()) {
+    if (is_linear_ && at.size <= kAlwaysDense && has_weak_direction()) {
       return OrthogonalPreconditioner(std::move(own), resolution_);
     }
     return GramPreconditioner(std::move(own), kDamping, threads_);

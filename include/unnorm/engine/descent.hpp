@@ -127,15 +127,29 @@ class Descent {
   /// at almost every step.
   Preconditioner curvature(const Eigen::VectorXd& x) const {
     const Index size = x.size();
+    if (contrast_.batch.local()) {
+      // Here even a small window costs many evaluations. The terms of a finite set are bounded and
+      // of one size, so the diagonal usually does for them.
+      const bool paid = evaluations_ * contrast_.batch.blocks() >= sums_for(std::min(size, kWindowSize));
+      // A prior gives all parameters one unit. Steps in it never leave the directions that the data
+      // determines, as steps in any other would.
+      if (!paid && is_finite(contrast_.model.prior_scale())) return {};
+      if (!paid && !kept_ && is_finite_set(contrast_.model.support())) {
+        kept_ = Curvature(contrast_, x, Detail::diagonal, options_.seed).inverse(limits_.l2);
+      }
+      if (!paid && kept_ && contrast_.model.is_linear()) return kept_;
+    }
     const Index budget = dense_cost(kAlwaysDense) + evaluations_ * contrast_.batch.blocks();
     const bool is_smooth =
         limits_.l1.isZero(0) && limits_.free_at(x).count() + limits_.frozen_count() == size;
     const bool dense =
         size <= kAlwaysDense || (size <= kMostDense && is_smooth && dense_cost(size) <= budget);
-    if (!dense && dense_) return dense_;
-    Preconditioner inverse = Curvature(contrast_, x, dense, options_.seed).inverse(limits_.l2);
-    if (dense) std::tie(dense_, evaluations_) = std::pair(inverse, 0);
-    return inverse;
+    if (!dense && is_dense_) return kept_;
+    const Detail detail = dense ? Detail::dense : Detail::windows;
+    kept_ = Curvature(contrast_, x, detail, options_.seed).inverse(limits_.l2);
+    is_dense_ = dense;
+    if (dense) evaluations_ = 0;
+    return kept_;
   }
 
   Minimum run(const Eigen::VectorXd& start, int iterations_so_far) const {
@@ -165,7 +179,8 @@ class Descent {
   DescentOptions options_;
   double rows_;
   mutable Index evaluations_ = 0;
-  mutable Preconditioner dense_;
+  mutable Preconditioner kept_;
+  mutable bool is_dense_ = false;
 };
 
 }  // namespace unnorm::detail

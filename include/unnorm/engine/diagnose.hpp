@@ -5,10 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "unnorm/engine/edges.hpp"
+#include "unnorm/engine/integrability.hpp"
 #include "unnorm/engine/problem.hpp"
 #include "unnorm/engine/runaway.hpp"
-#include "unnorm/engine/tails.hpp"
 
 namespace unnorm::detail {
 
@@ -31,26 +30,6 @@ inline void check_overlap(const Check& check, bool in_doubt) {
              "no overlap of data and noise: the model tells them apart without error, so the loss "
              "has no finite optimum; give more rows, fewer parameters or a penalty, or use noise "
              "that resembles the data");
-}
-
-/// Throws FitError unless φ has a finite integral. A loss without Z needs that too, since it takes
-/// the data to follow φ wherever its noise falls.
-template <Real Scalar>
-void check_integrates(const Problem<Scalar>& problem, const Eigen::VectorXd& x,
-                      const PointSet<Scalar>& data) {
-  const Index first = problem.covariates;
-  const Block<double> origins = typical_points(data);
-  TailExplorer<Scalar> tails(problem.model, x, origins, first);
-  if (!tails.diverges_along_rays() && !tails.diverges_along_ridge() &&
-      !EdgeExplorer<Scalar>(problem.model, x, origins, first).has_pole())
-    return;
-  const std::vector<Domain> domains = domains_of(problem.model.support());
-  problem.check.fail(
-      Cause::not_integrable, "the fitted φ does not integrate over ",
-      describe(ProductSet(std::vector(domains.begin() + first, domains.end()))),
-      ", so it is no density there; declare the set that the model lives on with ",
-      "with_support (a Box, a ProductSet or a Sphere), or make φ decay by another term ",
-      "or by bounds on θ");
 }
 
 /// Throws FitError if a parameter changes the loss in jumps, of which the gradient knows nothing:
@@ -110,13 +89,17 @@ void check_resolved(const Check& check, const Contrast<Scalar>& contrast,
 template <Real Scalar>
 void check_digits(const Check& check, const Contrast<Scalar>& contrast, const Limits& limits,
                   const Eigen::VectorXd& x) {
+  // Conditionals hold only a few of the terms of ln φ.
+  const bool whole = !contrast.batch.local() || !has_conditionals(contrast.model);
   const double size =
       Probe<Scalar>(contrast.model, x)(typical_points(contrast.data())).abs().mean();
-  if (size * std::numeric_limits<Scalar>::epsilon() > (contrast.batch.paired() ? 1e-3 : 1e-2)) {
+  if (whole && size * std::numeric_limits<Scalar>::epsilon() > (contrast.batch.paired() ? 1e-3 : 1e-2)) {
     check.fail(Cause::precision_lost, "ln φ is about ", size,
                ", so large that it has no digits left; centre the data, ",
                "write ln φ in terms of x less its mean, or drop parameters that have no effect");
   }
+  // On a finite set the terms are bounded, and a sketch would cost a local fit a third of its time.
+  if (contrast.batch.local() && contrast.model.is_linear() && is_finite_set(contrast.model.support())) return;
   if (rounding_blur(contrast, x, limits.free_at(x)) > 0.02) {
     check.fail(Cause::precision_lost,
                "θ has no digits left: rounding it to the model's scalar type changes the density; ",
@@ -138,7 +121,8 @@ std::vector<Index> check_optimum(const Problem<Scalar>& problem, const Limits& l
   check_overlap(check, !(solution.at_minimum.errors * contrast.rows() * sharing < 0.5));
   if (finished) {
     check_differentiable(check, contrast, limits, x, problem.covariates);
-    check_integrates(problem, x, contrast.data());
+    // A loss without Z needs this too, since it takes the data to follow φ wherever its noise falls.
+    check_integrates(check, problem.model, x, typical_points(contrast.data()), problem.covariates);
   }
   std::vector<Index> running = Runaways(contrast, limits, solution.start, x).find();
   // On a finite set the probabilities converge all the same, and so do the other parameters.

@@ -1,6 +1,7 @@
 // A model as a fit sees it: with the support that was settled on, and 0 where it is undefined.
 #pragma once
 
+#include <string>
 #include <utility>
 
 #include "unnorm/core/map_blocks.hpp"
@@ -28,12 +29,34 @@ class GuardedModel {
   bool is_linear() const { return model_.is_linear(); }
   bool is_network() const { return model_.is_network(); }
   bool has_costly_features() const { return model_.has_costly_features(); }
+  std::string parameter_name(Index k) const { return model_.parameter_name(k); }
+  double prior_scale() const { return model_.prior_scale(); }
+  double sweep_cost() const { return model_.sweep_cost(); }
+  bool has_input_gradient() const { return model_.has_input_gradient(); }
+  auto summands(const Eigen::VectorXd& parameters) const { return model_.summands(parameters); }
 
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
                    Workspace& workspace) const {
     model_.log_density(theta, x, out, workspace);
-    if (all_finite(out)) return;
-    for (S& value : out) value = is_finite(value) ? value : -kInfinity<S>;
+    guard(out);
+  }
+
+  void conditional(const Vector<S>& theta, const Block<S>& x, Index j, const Block<S>& values,
+                   Block<S>& out, Workspace& workspace) const {
+    model_.conditional(theta, x, j, values, out, workspace);
+    guard(out);
+  }
+
+  void add_conditional_gradient(const Vector<S>& theta, const Block<S>& x, Index j,
+                                const Block<S>& values, const Block<S>& weights,
+                                Vector<S>& gradient, Workspace& workspace) const {
+    model_.add_conditional_gradient(theta, x, j, values, weights, gradient, workspace);
+  }
+
+  void input_gradient(const Vector<S>& theta, const Block<S>& x, Column<S>& out, Block<S>& by_x,
+                      Workspace& workspace) const {
+    model_.input_gradient(theta, x, out, by_x, workspace);
+    guard(out);
   }
 
   void add_gradient(const Vector<S>& theta, const Block<S>& x, const Column<S>& weights,
@@ -47,6 +70,14 @@ class GuardedModel {
   }
 
  private:
+  template <class Values>
+  static void guard(Values& values) {
+    if (all_finite(values)) return;
+    for (Index i = 0; i < values.size(); ++i) {
+      if (!is_finite(values(i))) values(i) = -kInfinity<S>;
+    }
+  }
+
   AnyModel<S> model_;
   Support support_;
 };

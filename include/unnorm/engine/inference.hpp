@@ -1,6 +1,7 @@
 // What `infer` reports: error bars, and criteria for choosing between models.
 #pragma once
 
+#include <string>
 #include <iosfwd>
 #include <vector>
 
@@ -17,9 +18,13 @@ struct InferenceOptions {
   /// Whether the fit's weights are sampling weights, the inverse of each row's chance to be kept.
   /// Their scale then does not matter. With groups, both kinds of weight give the same result.
   bool sampling_weights = false;
+  /// The positions to report, among θ followed by c; empty means all. A model of more than 5,000
+  /// parameters needs this, and each then takes about as long as the fit.
+  std::vector<Index> parameters{};
 };
 
-/// The uncertainty of a fit. Vectors and matrices run over θ, and then c = −ln Z.
+/// The uncertainty of a fit. Vectors and matrices run over θ, and then c = −ln Z, or over the
+/// parameters that were chosen.
 struct Inference {
   Eigen::VectorXd estimates{};        ///< θ, then c.
   Eigen::MatrixXd covariance{};       ///< The sandwich, which holds for a wrong model too.
@@ -41,6 +46,8 @@ struct Inference {
 
   /// False for conditional and ranking NCE, which have no c, and whose criteria are NaN.
   bool has_constant = true;
+  /// The name of each estimate, such as "J(3, 7)".
+  std::vector<std::string> names{};
 
   /// The lower and upper ends of a confidence interval for each estimate, in two columns.
   Eigen::MatrixXd intervals(double level = 0.95) const;

@@ -29,17 +29,23 @@ UNNORM_INLINE Eigen::MatrixXd Inference::intervals(double level) const {
 UNNORM_INLINE std::ostream& operator<<(std::ostream& stream, const Inference& inference) {
   const Eigen::MatrixXd ends = inference.intervals();
   const auto cell = std::setw(14);
-  stream << "      " << cell << "estimate" << cell << "std. error"
+  const auto name_of = [&](Index i) {
+    return i < std::ssize(inference.names) ? inference.names[i] : detail::text("θ[", i, "]");
+  };
+  // In UTF-8 a letter such as θ takes several bytes, of which all but the first begin with 10.
+  const auto width_of = [](const std::string& name) {
+    return std::ranges::count_if(name, [](unsigned char byte) { return byte >> 6 != 2; });
+  };
+  Index width = 6;
+  for (Index i = 0; i < ends.rows(); ++i) width = std::max(width, width_of(name_of(i)));
+  stream << std::string(width, ' ') << cell << "estimate" << cell << "std. error"
          << "  95% interval\n";
   for (Index i = 0; i < ends.rows(); ++i) {
     const auto among = [&](const std::vector<Index>& list) {
       return std::find(list.begin(), list.end(), i) != list.end();
     };
-    const bool is_theta = i + 1 < ends.rows() || !inference.has_constant;
-    // θ takes two bytes and one place.
-    std::string name = is_theta ? detail::text("θ[", i, "]") : "c     ";
-    if (is_theta) name.resize(std::max<std::size_t>(name.size(), 7), ' ');
-    stream << name << cell << inference.estimates[i];
+    stream << name_of(i) << std::string(width - width_of(name_of(i)), ' ') << cell
+           << inference.estimates[i];
     if (among(inference.unidentified) || among(inference.held)) {
       stream << cell << (among(inference.held) ? "held" : "unidentified") << '\n';
       continue;
@@ -47,7 +53,7 @@ UNNORM_INLINE std::ostream& operator<<(std::ostream& stream, const Inference& in
     stream << cell << inference.standard_errors[i] << "  [" << ends(i, 0) << ", " << ends(i, 1)
            << "]\n";
   }
-  if (!inference.has_constant) return stream;
+  if (detail::is_nan(inference.ncic) || !inference.has_constant) return stream;
   return stream << "NCIC " << inference.ncic << ", effective noise size "
                 << inference.effective_noise_size << '\n';
 }

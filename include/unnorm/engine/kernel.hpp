@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "unnorm/engine/site_terms.hpp"
 #include "unnorm/engine/batch.hpp"
 #include "unnorm/engine/loss.hpp"
 #include "unnorm/model/any_model.hpp"
@@ -13,6 +14,7 @@ namespace unnorm::detail {
 
 /// The scratch space of one thread, which is allocated once. The members of a term are its points:
 /// member 0 is the only one, or in a paired batch the row, and members 1 to K are its noise.
+/// A block of a local batch has terms for a run of variables, which `advance` goes through.
 template <Real Scalar>
 class Kernel {
  public:
@@ -22,14 +24,23 @@ class Kernel {
     model_ = &model;
     theta_ = &theta;
     careful_ = false;
-    terms_.is_data = block < batch.data->blocks();
+    terms_.is_data = block < batch.data_blocks();
     if (const double ratio = batch.noise_ratio();
         ratio != std::exchange(terms_.noise_ratio, ratio)) {
       terms_.log_noise_ratio = std::log(ratio);
     }
     const PointSet<Scalar>& set = terms_.is_data ? *batch.data : *batch.noise;
-    const Index b = terms_.is_data ? block : block - batch.data->blocks();
+    const Index b = terms_.is_data ? block / batch.runs : block - batch.data_blocks();
     const Column<Scalar>& log_noise = read(set, b);
+    alternatives_ = batch.alternatives.get();
+    if (batch.local()) {
+      block_ = b;
+      next_variable_ = model.dimension() * (block % batch.runs) / batch.runs;
+      end_of_run_ = model.dimension() * (block % batch.runs + 1) / batch.runs;
+      gradient_.setZero(theta.size());
+      advance();
+      return;
+    }
     z_.resize(Eigen::NoChange, 1 + batch.per_row);
     model.log_density(theta, *first_, values_, workspaces_[0]);
     z_.col(0) = values_ - log_noise + constant;
@@ -41,6 +52,16 @@ class Kernel {
       z_.col(k) = values_ - batch.noise->log_noise[b * batch.per_row + k - 1] + constant;
     }
   }
+
+  /// Loads the terms of the next variable, if the batch is local and the run has one more.
+  bool advance() {
+    if (alternatives_ == nullptr || next_variable_ == end_of_run_) return false;
+    site_.load(*model_, *theta_, *alternatives_, block_, *first_, next_variable_++, z_);
+    return true;
+  }
+
+  /// The terms of that variable.
+  SiteTerms<Scalar>& site() { return site_; }
 
   Index members() const { return z_.cols(); }
   const Terms<Scalar>& terms() const { return terms_; }
@@ -54,16 +75,33 @@ class Kernel {
   /// Its derivatives by z, after `apply`.
   const Block<Scalar>& slopes() const { return z_; }
 
-  /// The gradient of that sum by θ, after `apply`.
+  /// The gradient of that sum by θ, after `apply`. In a local batch it is called once for each
+  /// variable, and gives the sum over the run so far.
   const Vector<Scalar>& gradient() {
-    differentiate([&] {
-      gradient_.setZero(theta_->size());
-      for (Index k = 0; k < members(); ++k) {
-        if (select(k)) add_gradient(z_.col(k), gradient_);
-      }
-      return all_finite(gradient_);
-    });
+    if (alternatives_ != nullptr) {
+      site_.add_gradient(z_, gradient_);
+    } else {
+      set_gradient(z_);
+    }
     return gradient_;
+  }
+
+  /// Adds Σ weights ∇ ln φ over all members, after `apply`. Weights are 0 where the slopes are.
+  void add_gradients(const Block<Scalar>& weights, Vector<Scalar>& sum) {
+    if (alternatives_ != nullptr) return site_.add_gradient(weights, sum);
+    set_gradient(weights);
+    sum += gradient_;
+  }
+
+  /// ln φ of each member at another θ, up to a term that is the same for all members of a row.
+  void evaluate(const Vector<Scalar>& theta, Block<Scalar>& out) {
+    if (alternatives_ != nullptr) return site_.evaluate(theta, out);
+    out.resize(Eigen::NoChange, members());
+    for (Index k = 0; k < members(); ++k) {
+      if (k > 0) other_.rightCols(noise_[k - 1].cols()) = noise_[k - 1];
+      model_->log_density(theta, k == 0 ? *first_ : other_, values_, workspaces_[1]);
+      out.col(k) = values_;
+    }
   }
 
   /// ∇ ln φ of member k of each term, in a row, after `apply`. It is 0 where the slope is.
@@ -136,6 +174,16 @@ class Kernel {
     return stored ? set.log_noise[b] : redrawn_log_noise_;
   }
 
+  void set_gradient(const Block<Scalar>& weights) {
+    differentiate([&] {
+      gradient_.setZero(theta_->size());
+      for (Index k = 0; k < members(); ++k) {
+        if (select(k)) add_gradient(weights.col(k), gradient_);
+      }
+      return all_finite(gradient_);
+    });
+  }
+
   void evaluate_noise(Index k) {
     other_.rightCols(noise_[k - 1].cols()) = noise_[k - 1];
     model_->log_density(*theta_, other_, values_, workspaces_[1]);
@@ -157,6 +205,11 @@ class Kernel {
   Vector<Scalar> gradient_;
   typename AnyModel<Scalar>::Workspace workspaces_[2];  // for member 0, and for the others
   typename AnyModel<Scalar>::Workspace* workspace_ = nullptr;
+  const Alternatives* alternatives_ = nullptr;  // these five are for a local batch
+  SiteTerms<Scalar> site_;
+  Index block_ = 0;
+  Index next_variable_ = 0;
+  Index end_of_run_ = 0;
   bool careful_ = false;
 };
 

@@ -60,6 +60,12 @@ double logistic(const Terms<Scalar>& terms, Block<Scalar>& z) {
 /// Logistic regression within each pair (Ceylan and Gutmann, 2018): ℓ = Σₖ softplus(zₖ − z₀) / K.
 template <Real Scalar>
 double pairwise_logistic(const Terms<Scalar>& terms, Block<Scalar>& z) {
+  if (z.cols() == 2 && terms.unit_weights) {
+    z.col(1) -= z.col(0);
+    const double loss = logistic_loss<Scalar>(&z(0, 1), 1, 0, &z(0, 1), [](Index) {});
+    z.col(0) = -z.col(1);
+    return loss;
+  }
   const Column<Scalar> shares = terms.weights / static_cast<Scalar>(z.cols() - 1);
   const Column<Scalar> at_rows = z.col(0);
   Column<Scalar> slopes;
@@ -78,6 +84,7 @@ template <Real Scalar>
 double ranking(const Terms<Scalar>& terms, Block<Scalar>& z) {
   Column<Scalar> losses = z.col(0);
   if (!all_finite(losses)) return kInfinity<>;
+  if (z.cols() == 2) return pairwise_logistic(terms, z);
   for (Index k = 0; k < z.cols(); ++k) z.col(k).array() -= losses;
   softmax(z, losses);
   // The row's own slope is its share less 1, which would lose the digits of a small difference.

@@ -1,6 +1,7 @@
 // Noise that the caller drew, and the choice between that and a distribution.
 #pragma once
 
+#include <utility>
 #include <memory>
 #include <string>
 #include <variant>
@@ -25,10 +26,18 @@ class NoiseSamples {
   NoiseSamples(const DataView& points, const DataView& log_density_at_points,
                const DataView& log_density_at_data);
 
+  /// From points that the library drew.
+  NoiseSamples(std::shared_ptr<const detail::PointSet<S>> points, Index dimension,
+               Eigen::VectorXd log_density_at_data, std::string name)
+      : points_(std::move(points)),
+        at_data_(std::move(log_density_at_data)),
+        dimension_(dimension),
+        name_(std::move(name)) {}
+
   /// The number of variables.
   Index dimension() const { return dimension_; }
   /// What the noise is, for the summary of a fit.
-  std::string name() const { return "samples from the caller"; }
+  std::string name() const { return name_; }
   /// The noise points, as the contrast reads them.
   const std::shared_ptr<const detail::PointSet<S>>& points() const { return points_; }
   /// The log-density of the noise at each data point.
@@ -38,6 +47,7 @@ class NoiseSamples {
   std::shared_ptr<const detail::PointSet<S>> points_;
   Eigen::VectorXd at_data_;
   Index dimension_;
+  std::string name_ = "samples from the caller";
 };
 
 /// Where noise points come from. Any Noise converts to it, and so do NoiseSamples.

@@ -22,6 +22,7 @@ struct PointSet {
   std::vector<Column<Scalar>> log_noise;
   std::vector<Column<Scalar>> weights;  ///< Empty when all are 1; otherwise 0 in padding rows.
   double total_weight = 0;
+  bool in_groups = false;  ///< Whether the points within a block may depend on each other.
   /// To save memory, this many blocks after the stored ones are drawn anew whenever they are read.
   Index redrawn_blocks = 0;
   std::function<void(Index block, Block<Scalar>& points, Column<Scalar>& log_noise)> redraw;

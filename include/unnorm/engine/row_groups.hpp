@@ -34,6 +34,7 @@ void for_each_group_block(const Contrast<Scalar>& contrast, const Eigen::VectorX
   const Vector<Scalar> theta = parameters.head(count).cast<Scalar>();
   const PointSet<Scalar>& data = contrast.data();
   const Batch<Scalar> sorted = gather_rows(contrast.batch, groups.order);
+  const auto differences = differences_if_needed(contrast, parameters, directions);
   Kernel<Scalar> kernel;
   Block<double> terms;
   Block<double> scores = Block<double>::Zero(kBlockRows, directions.cols());
@@ -43,7 +44,8 @@ void for_each_group_block(const Contrast<Scalar>& contrast, const Eigen::VectorX
     if (i == 0) {
       kernel.load(contrast.model, theta, static_cast<Scalar>(parameters[count]), sorted,
                   k / kBlockRows);
-      terms = TermDerivatives<Scalar>(kernel, contrast.loss, directions).scores;
+      terms = differences ? differences->scores(kernel, contrast.loss, nullptr)
+                          : TermDerivatives<Scalar>(kernel, contrast.loss, directions).scores;
     }
     const Index place = group % kBlockRows;
     const double weight = data.weight(groups.order[k]);

@@ -27,7 +27,7 @@ class Runaways {
 
   /// Their positions in θ.
   std::vector<Index> find() const {
-    if (!free_.any()) return {};
+    if (!free_.any() || (contrast_.batch.local() && all_count())) return {};
     const Index size = end_.size();
     const double ridge = std::min(1e-5, 0.02 / contrast_.rows());  // far below one row's curvature
     const Index sums = size <= kAlwaysDense ? sums_for(size)
@@ -39,6 +39,21 @@ class Runaways {
   }
 
  private:
+  /// Whether every alternative of a local batch keeps a probability that a search would not have
+  /// stopped at. One pass shows that, and spares a sketch that costs more than such a fit.
+  bool all_count() const {
+    constexpr auto kLeast = Scalar(1e-5);
+    const auto add = [&](Kernel<Scalar>& kernel, Index, Totals& faded) {
+      do {
+        kernel.apply(contrast_.loss);
+        for (Index k = 1; k < kernel.members(); ++k) {
+          faded[0] += (kLeast * kernel.terms().weights - kernel.slopes().col(k).array()).max(0).sum();
+        }
+      } while (kernel.advance());
+    };
+    return contrast_.sum(end_, 0, contrast_.batch.blocks(), 1, add)[0] == 0;
+  }
+
   /// On a unit diagonal, (λ (H + λ)⁻¹)³ keeps what is flatter than λ, and removes all else.
   std::vector<Index> in_combination(const GramPreconditioner<>& damped, double ridge) const {
     const Eigen::VectorXd& units = damped.inverse_norms();

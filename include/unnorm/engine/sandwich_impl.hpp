@@ -3,10 +3,12 @@
 // vanishes are reported as unidentified, and the rest are scaled so that H is the identity.
 #pragma once
 
+#include <numeric>
 #include <algorithm>
 #include <optional>
 #include <vector>
 
+#include "unnorm/engine/chosen_directions.hpp"
 #include "unnorm/engine/curvature.hpp"
 #include "unnorm/engine/row_groups.hpp"
 #include "unnorm/engine/sandwich.hpp"
@@ -62,17 +64,32 @@ UNNORM_LAZY void set_covariance(Inference& result, Eigen::MatrixXd response,
   }
 }
 
-/// Lists these positions as unidentified, and gives them an infinite variance.
-inline void mark_unidentified(const std::vector<Index>& positions, Inference& result) {
+/// Lists the reported estimates at these positions as unidentified, with an infinite variance.
+inline void mark_unidentified(const std::vector<Index>& positions,
+                              const std::vector<Index>& reported, Inference& result) {
   std::vector<Index>& list = result.unidentified;
-  for (const Index i : positions) {
+  for (Index i = 0; i < std::ssize(reported); ++i) {
     const auto place = std::lower_bound(list.begin(), list.end(), i);
     if (place != list.end() && *place == i) continue;
+    if (std::ranges::find(positions, reported[i]) == positions.end()) continue;
     list.insert(place, i);
     for (Index j = 0; j < result.covariance.cols(); ++j)
       result.covariance(i, j) = result.covariance(j, i) = 0;
     result.standard_errors[i] = result.covariance(i, i) = kInfinity<>;
   }
+}
+
+/// The estimates at these positions, with their names, and which of them are held.
+template <Real Scalar>
+Inference reported_estimates(const AnyModel<Scalar>& model, const Eigen::VectorXd& estimates,
+                             const Mask& free, const std::vector<Index>& reported) {
+  Inference result{Eigen::VectorXd(reported.size())};
+  for (Index i = 0; const Index k : reported) {
+    result.names.push_back(k < model.parameter_count() ? model.parameter_name(k) : "c");
+    if (!free[k]) result.held.push_back(i);
+    result.estimates[i++] = estimates[k];
+  }
+  return result;
 }
 
 /// Refuses estimates from which the summed loss could still fall by more than `allowed`, since the
@@ -97,7 +114,8 @@ void check_stationary(const Check& check, const Contrast<Scalar>& contrast, cons
 
 template <Real Scalar>
 Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const Limits& limits,
-                   const Eigen::VectorXd& estimates, const Sampling& sampling) {
+                   const Eigen::VectorXd& estimates, const Sampling& sampling,
+ const Batch<Scalar>* replicas) {
   const InferenceOptions& options = sampling.options;
   const Index count = contrast.data().count;
   if (options.groups.size() > 0) check.size("options.groups", options.groups.size(), count);
@@ -120,19 +138,31 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
       at_infinity ? std::sqrt(std::clamp(0.01 / rows, 100 * kLossResolution<Scalar>, 1e-5))
                   : sketch_resolution(contrast);
   const double least_effect = at_infinity ? 0.02 : 10 * std::sqrt(resolution);
-  Inference result{estimates};
   const Mask free = limits.free_at(estimates);
-  for (Index i = 0; i < free.size(); ++i) {
-    if (!free[i]) result.held.push_back(i);
+  std::vector<Index> reported = options.parameters;
+  if (reported.empty()) {
+    reported.resize(free.size() - (sampling.has_constant ? 0 : 1));
+    std::iota(reported.begin(), reported.end(), 0);
   }
+  Inference result = reported_estimates(contrast.model, estimates, free, reported);
+  result.has_constant = sampling.has_constant;
   // The sums are taken along directions that are nearly orthogonal already, so they lose no digits.
   const bool sketched = contrast.size() <= kAlwaysDense;
-  const OrthogonalBasis basis(
-      sketch(contrast, estimates,
-             sketched ? sums_for(contrast.size()) : sums_for_diagonal(contrast.size())),
-      free, sketched ? resolution : kInfinity<>);
-  ScoreSums data = score_sums(contrast, estimates, basis.directions, /*of_data=*/true);
-  const ScoreSums noise = score_sums(contrast, estimates, basis.directions, /*of_data=*/false);
+  std::optional<OrthogonalBasis> basis;
+  ChosenDirections chosen;
+  if (sketched || options.parameters.empty()) {
+    const Index sums = sketched ? sums_for(contrast.size()) : sums_for_diagonal(contrast.size());
+    basis.emplace(sketch(contrast, estimates, sums), free, sketched ? resolution : kInfinity<>);
+  } else {
+    chosen = chosen_directions(check, contrast, limits, estimates, reported);
+  }
+  const Eigen::MatrixXd& first_directions = basis ? basis->directions : chosen.directions;
+  ScoreSums data = score_sums(contrast, estimates, first_directions, /*of_data=*/true);
+  const ScoreSums noise = score_sums(contrast, estimates, first_directions, /*of_data=*/false);
+  if (replicas != nullptr) {
+    data.scatter = score_sums(contrast.on(*replicas), estimates, first_directions, true).scatter *
+                   (rows / replicas->data->total_weight);
+  }
   if (!all_finite(data.scatter) || !all_finite(noise.scatter)) {
     check.fail(
         Cause::not_differentiable,
@@ -140,14 +170,14 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
         "noise");
   }
   if (groups) {
-    data.scatter = group_scatter(contrast, estimates, basis.directions, *groups, data.score) *
+    data.scatter = group_scatter(contrast, estimates, first_directions, *groups, data.score) *
                    (samples / rows);
   }
 
-  const Index m = basis.directions.cols();
-  Eigen::MatrixXd penalised = basis.directions;
+  const Index m = first_directions.cols();
+  Eigen::MatrixXd penalised = first_directions;
   for (Index i = 0; i < penalised.size(); ++i) penalised(i) *= limits.l2[i % free.size()];
-  Eigen::MatrixXd H = transposed_times(penalised, basis.directions);
+  Eigen::MatrixXd H = transposed_times(penalised, first_directions);
   Eigen::MatrixXd information(m, m);
   Eigen::MatrixXd scatter(m, m);
   for (Index i = 0; i < m * m; ++i) {
@@ -156,7 +186,7 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
   }
   const HessianBasis axes(H, resolution * resolution);
 
-  const Eigen::MatrixXd directions = transposed_times(basis.directions.transpose(), axes.unit);
+  const Eigen::MatrixXd directions = transposed_times(first_directions.transpose(), axes.unit);
   // Two independent draws of the noise put their optima this far apart, on average.
   const double by_noise =
       sampling.same_noise
@@ -167,7 +197,9 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
                    0.1 + 2 * sampling.tolerance + 12 * by_noise);
   const Eigen::MatrixXd V = congruent(scatter, axes.unit);
   const Eigen::MatrixXd inverse = inverse_hessian(contrast, limits, estimates, directions);
-  const Eigen::MatrixXd response = transposed_times(inverse, directions.transpose());
+  Eigen::MatrixXd moves(directions.cols(), reported.size());
+  for (Index i = 0; i < moves.cols(); ++i) moves.col(i) = directions.row(reported[i]);
+  const Eigen::MatrixXd response = transposed_times(inverse, moves);
   set_covariance(result, response, V);
   if (groups) {
     Eigen::MatrixXd scaled = response;  // so that fourth powers stay finite in any units
@@ -176,18 +208,25 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
     result.degrees_of_freedom = degrees_of_freedom(
         contrast, estimates, transposed_times(directions.transpose(), scaled), *groups, total);
   }
-  mark_unidentified(moved_by(axes.null, basis, least_effect, free.size()), result);
+  mark_unidentified(basis ? moved_by(axes.null, *basis, least_effect, free.size()) : chosen.unidentified,
+                    reported, result);
+  mark_unidentified(sampling.unbounded, reported, result);
+  if (at_infinity) mark_unidentified({free.size() - 1}, reported, result);
+  result.ncic = result.robust_ncic = std::numeric_limits<double>::quiet_NaN();
+  if (!basis) return result;
   if (is_finite_set(contrast.model.support())) {
     // A constant or repeated column makes a few terms agree on every row, and only a penalty then
     // tells them apart. Longer dependencies come from having few rows, and are harmless.
     constexpr Index kMostAlike = 3;
     const HessianBasis seen(data.curvature,
                             rows * (1e-12 + std::pow(kGradientResolution<Scalar>, 2)));
-    mark_unidentified(moved_by(seen.null, basis, least_effect, kMostAlike), result);
+    mark_unidentified(moved_by(seen.null, *basis, least_effect, kMostAlike), reported, result);
   }
+  if (!sampling.has_constant) return result;
 
   // NCIC₂ takes V as it is for a right model: (I − (1 + 1/ν) m mᵀ) / T, with m the mean pull.
   const Eigen::MatrixXd unpenalised = congruent(information, axes.unit);
+  result.ncic = result.robust_ncic = 0;
   for (Index k = 0; k < V.cols(); ++k) {
     double pull = 0;
     for (Index i = 0; i < m; ++i) pull += axes.unit(i, k) * (data.pull[i] + noise.pull[i]) / rows;
@@ -197,8 +236,6 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
   if (groups) result.ncic = result.robust_ncic;
   result.ncic += samples * sampling.loss;
   result.robust_ncic += samples * sampling.loss;
-  mark_unidentified(sampling.unbounded, result);
-  if (at_infinity) mark_unidentified({free.size() - 1}, result);
   return result;
 }
 

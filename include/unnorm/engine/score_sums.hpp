@@ -3,9 +3,12 @@
 // Hessian of its loss by them, which differences of the slopes give.
 #pragma once
 
+#include <optional>
 #include <cmath>
 #include <vector>
 
+#include "unnorm/optimize/preconditioner.hpp"
+#include "unnorm/engine/score_differences.hpp"
 #include "unnorm/engine/limits.hpp"
 #include "unnorm/engine/sketch.hpp"
 #include "unnorm/linalg/cholesky.hpp"
@@ -112,27 +115,51 @@ struct ScoreSums {
   Eigen::VectorXd score;      ///< Σ w s.
 };
 
+/// Whether the derivatives along some directions come from differences, and not from Jacobians.
+template <Real Scalar>
+std::optional<ScoreDifferences<Scalar>> differences_if_needed(const Contrast<Scalar>& contrast,
+                                                              const Eigen::VectorXd& x,
+                                                              const Eigen::MatrixXd& directions) {
+  const bool few = x.size() > kAlwaysDense && 8 * directions.cols() < x.size();
+  if (!contrast.batch.local() && !few) return std::nullopt;
+  return ScoreDifferences<Scalar>(x, directions);
+}
+
 /// Those for the data, or for the noise, which has no terms of its own in a paired batch.
 template <Real Scalar>
-ScoreSums score_sums(const Contrast<Scalar>& contrast, const Eigen::VectorXd& x,
+ScoreSums score_sums(Contrast<Scalar> contrast, const Eigen::VectorXd& x,
                      const Eigen::MatrixXd& directions, bool of_data) {
+  contrast.batch.runs = 1;  // a row's score is that of all its variables
   const Index m = directions.cols();
   const Index square = (m + 1) * (m + 1);
+  const auto differences = differences_if_needed(contrast, x, directions);
+  const bool in_groups = !of_data && !contrast.batch.paired() && contrast.noise().in_groups;
   const auto add_block = [&](Kernel<Scalar>& kernel, Index, Totals& totals) {
-    const TermDerivatives<Scalar> found(kernel, contrast.loss, directions);
-    found.add_curvature(kernel.terms(), contrast.loss, totals.data());
+    Block<double> scores;
+    if (differences) {
+      scores = differences->scores(kernel, contrast.loss, totals.data() + 2 * square);
+    } else {
+      TermDerivatives<Scalar> found(kernel, contrast.loss, directions);
+      found.add_curvature(kernel.terms(), contrast.loss, totals.data());
+      scores = std::move(found.scores);
+    }
     // With √w in the last column, the products of √w s hold Σ w s too.
     Column<double> roots = kernel.terms().weights.template cast<double>();
-    roots = roots.sqrt();
     Block<double> rows = Block<double>::Zero(kBlockRows, m + 1);
-    add_scaled(roots.unaryExpr([](double root) { return root > 0 ? 1 / root : 0; }), found.scores,
-               rows);
-    rows.col(m) = roots;
+    if (in_groups) {
+      for (Index j = 0; j < m; ++j) rows(0, j) = scores.col(j).sum();
+      rows(0, m) = roots.sum();
+    } else {
+      roots = roots.sqrt();
+      add_scaled(roots.unaryExpr([](double root) { return root > 0 ? 1 / root : 0; }), scores, rows);
+      rows.col(m) = roots;
+    }
     add_upper_products(rows, totals.data() + square);
   };
   const Index middle = contrast.data().blocks();
-  const Eigen::VectorXd totals = contrast.sum(
-      x, of_data ? 0 : middle, of_data ? middle : contrast.batch.blocks(), 2 * square, add_block);
+  const Eigen::VectorXd totals =
+      contrast.sum(x, of_data ? 0 : middle, of_data ? middle : contrast.batch.blocks(),
+                   2 * square + (differences ? x.size() * m : 0), add_block);
   const auto symmetric = [&](Index first) {
     Eigen::MatrixXd all = Eigen::Map<const Eigen::MatrixXd>(&totals[first], m + 1, m + 1);
     for (Index j = 0; j < m; ++j) all.col(j).tail(m - j) = all.row(j).tail(m - j);
@@ -142,8 +169,17 @@ ScoreSums score_sums(const Contrast<Scalar>& contrast, const Eigen::VectorXd& x,
   const Eigen::MatrixXd products = symmetric(square);
   ScoreSums sums{curvature.topLeftCorner(m, m), curvature.col(m).head(m),
                  products.topLeftCorner(m, m), products.col(m).head(m)};
-  const double weight = (of_data ? contrast.data() : contrast.noise()).total_weight;
-  for (Index j = 0; j < m; ++j) sums.scatter.col(j) -= sums.score[j] / weight * sums.score;
+  if (differences) {
+    const Eigen::MatrixXd images =
+        Eigen::Map<const Eigen::MatrixXd>(totals.data() + 2 * square, x.size(), m);
+    const Eigen::MatrixXd both = transposed_times(directions, images);
+    sums.curvature = (both + both.transpose()) / 2;
+    sums.pull = images.row(x.size() - 1);
+  }
+  const double weight = products(m, m);
+  for (Index j = 0; j < m && weight > 0; ++j) {
+    sums.scatter.col(j) -= sums.score[j] / weight * sums.score;
+  }
   return sums;
 }
 

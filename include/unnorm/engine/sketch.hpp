@@ -83,6 +83,24 @@ struct SignedSums {
     });
   }
 
+  /// For a kernel that has just been loaded from a local batch.
+  SignedSums(Kernel<Scalar>& kernel, const Loss<Scalar>& loss, Index parameters, Index count,
+             Random random)
+      : of_points(count, Vector<Scalar>::Zero(parameters)), weights(kBlockRows, 2) {
+    do {
+      kernel.apply(loss);
+      kernel.site().keep_one(kernel.slopes(), random);
+      Column<Scalar> roots = kernel.slopes().col(0).cwiseAbs();
+      roots = roots.sqrt();
+      for (Vector<Scalar>& sum : of_points) {
+        flip_signs(roots, random);
+        weights.col(0) = -roots;
+        weights.col(1) = roots;
+        kernel.site().add_gradient(weights, sum);
+      }
+    } while (kernel.advance());
+  }
+
   static void flip_signs(Column<Scalar>& values, Random& random) {
     for (Index first = 0; first < kBlockRows; first += 64) {
       const std::uint64_t bits = random.bits();
@@ -104,8 +122,8 @@ Eigen::MatrixXd sketch(const Contrast<Scalar>& contrast, const Eigen::VectorXd& 
   Eigen::VectorXd squares_of_rows;
   PerThread<Kernel<Scalar>> kernels(contrast.threads);
   for (Index side = 0; side < (batch.paired() ? 1 : 2); ++side) {
-    const Index offset = side * batch.data->blocks();
-    const Index blocks = (side == 0 ? batch.data : batch.noise)->blocks();
+    const Index offset = side * batch.data_blocks();
+    const Index blocks = side == 0 ? batch.data_blocks() : batch.noise->blocks();
     const Index parts = std::min(per_side, blocks);
     const auto add_part = [&](Index part, int thread, Totals& squares) {
       const Index first = per_side * part / parts;
@@ -118,12 +136,15 @@ Eigen::MatrixXd sketch(const Contrast<Scalar>& contrast, const Eigen::VectorXd& 
       Kernel<Scalar>& kernel = kernels.get(thread);
       for (Index b = offset + begin; b < offset + begin + read; ++b) {
         kernel.load(contrast.model, theta, static_cast<Scalar>(x[parameters]), batch, b);
-        kernel.apply(contrast.loss);
-        const SignedSums<Scalar> found(kernel, parameters, sums, Random(seed, "curvature", b));
+        if (!batch.local()) kernel.apply(contrast.loss);
+        const Random random(seed, "curvature", b);
+        const auto found = batch.local()
+                               ? SignedSums<Scalar>(kernel, contrast.loss, parameters, sums, random)
+                               : SignedSums<Scalar>(kernel, parameters, sums, random);
         for (Index s = 0; s < sums; ++s) {
           const Index row = side * per_side + first + s;
           for (Index j = 0; j < parameters; ++j) {
-            const double of_rows = batch.paired() ? scale * found.of_rows[s][j] : 0;
+            const double of_rows = found.of_rows.empty() ? 0 : scale * found.of_rows[s][j];
             rows(row, j) += scale * found.of_points[s][j] - of_rows;
             squares[j] += of_rows * of_rows;
           }

@@ -10,6 +10,15 @@ template <Real Scalar>
 void check_fit(const Check& check, const AnyModel<Scalar>& model, const DataView& X,
                const NceOptions& options);
 
+/// The options with the model's prior as their L2 penalty, unless they have a penalty.
+template <Real Scalar>
+NceOptions with_prior(const AnyModel<Scalar>& model, const DataView& X, NceOptions options) {
+  if (options.l1 == 0 && options.l2 == 0) {
+    options.l2 = 1 / std::pow(model.prior_scale(), 2) / sample_count(options.weights, X.rows());
+  }
+  return options;
+}
+
 /// The optimum on all rows of X, which have passed `check_fit`, by L-BFGS.
 template <Real Scalar>
 Solution<Scalar> find_optimum(const Problem<Scalar>& problem, const DataView& X,

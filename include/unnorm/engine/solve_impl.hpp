@@ -81,9 +81,13 @@ class FullBatchFit {
   }
 
   void find_starts(const Contrast<Scalar>& contrast) {
+    // The search needs noise that overlaps the data, which independent variables do only if few.
+    constexpr Index kMostCovered = 8;
     starts_ = starting_points(contrast, known_, limits_, options_, [&](Index wanted) {
       if (!contrast.batch.paired())
         return searched_starts(contrast, limits_, wanted, options_.seed);
+      if (contrast.batch.local() && model_.dimension() > kMostCovered)
+        return std::vector<Eigen::VectorXd>();
       const Contrast<Scalar> plain{model_, logistic<Scalar>,
                                    problem_.sampler.draw_unpaired(rows_, options_.seed),
                                    options_.threads};

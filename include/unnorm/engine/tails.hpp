@@ -111,20 +111,25 @@ class TailExplorer {
   /// Each walker tries a step along the line through another, by a factor of density ∝ 1/√z.
   void stretch(Block<double>& walkers, Column<double>& heights) {
     Block<double> moved = walkers;
-    Column<double> thresholds;
+    Column<double> thresholds, gains;
+    Column<Index> others;
     for (Index i = 0; i < kBlockRows; ++i) {
-      const Index other = (i + 1 + random_.below(kBlockRows - 1)) % kBlockRows;
+      others[i] = (i + 1 + random_.below(kBlockRows - 1)) % kBlockRows;
       const double root = 1 + random_.uniform();
       const double z = root * root / 2;
-      for (const Index j : open_) moved(i, j) += (z - 1) * (walkers(i, j) - walkers(other, j));
+      gains[i] = z - 1;
       thresholds[i] = heights[i] - random_.exponential() - (open_.size() - 1.0) * std::log(z);
     }
-    const Column<double> values = height(moved);
-    for (Index i = 0; i < kBlockRows; ++i) {
-      if (!(values[i] > thresholds[i])) continue;
-      walkers.row(i) = moved.row(i);
-      heights[i] = values[i];
+    for (const Index j : open_) {
+      const double* from = &walkers(0, j);
+      for (Index i = 0; i < kBlockRows; ++i) moved(i, j) += gains[i] * (from[i] - from[others[i]]);
     }
+    const Column<double> values = height(moved);
+    const auto take = [](auto value, auto bar, auto theirs, auto own) { return value > bar ? theirs : own; };
+    for (const Index j : open_) {
+      simd::transform(&walkers(0, j), take, values.data(), thresholds.data(), &moved(0, j), &walkers(0, j));
+    }
+    simd::transform(heights.data(), take, values.data(), thresholds.data(), values.data(), heights.data());
   }
 
   /// The largest interquartile range of a variable, in units of the data's range.

@@ -2,6 +2,8 @@
 // many models a program has. The price is one virtual call for a block of 256 samples.
 #pragma once
 
+#include <vector>
+#include <string>
 #include <any>
 #include <functional>
 #include <memory>
@@ -40,6 +42,8 @@ class AnyModel {
  public:
   using Scalar = S;
   using Workspace = std::any;
+  /// Models with their parameters.
+  using Summands = std::vector<std::pair<AnyModel, Eigen::VectorXd>>;
 
   /// Keeps a copy of the model.
   template <class M>
@@ -63,6 +67,19 @@ class AnyModel {
   bool is_network() const { return model_->is_network(); }
   /// Whether the model is linear, with features that cost more to compute than to read from memory.
   bool has_costly_features() const { return model_->has_costly_features(); }
+
+  /// The model's name for parameter k, or else "θ[k]".
+  std::string parameter_name(Index k) const { return model_->parameter_name(k); }
+  /// The deviation of the model's own prior on each parameter, or ∞ if it has none.
+  double prior_scale() const { return model_->prior_scale(); }
+  /// What `conditional` costs for one value of each variable in turn, in evaluations of ln φ. It is
+  /// the number of variables if the model has no `conditional`, or none that saves anything.
+  double sweep_cost() const { return model_->sweep_cost(); }
+  /// Whether the model has an `input_gradient`.
+  bool has_input_gradient() const { return model_->has_input_gradient(); }
+
+  /// If the model says that φ is a sum, each of its terms with its own part of θ.
+  Summands summands(const Eigen::VectorXd& parameters) const { return model_->summands(parameters); }
 
   /// ln φ of each sample.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
@@ -93,6 +110,25 @@ class AnyModel {
     }
   }
 
+  /// ln φ at other values of variable j, if `sweep_cost` is below the number of variables.
+  void conditional(const Vector<S>& theta, const Block<S>& x, Index j, const Block<S>& values,
+                   Block<S>& out, Workspace& workspace) const {
+    model_->conditional(theta, x, j, values, out, workspace);
+  }
+
+  /// Adds the weighted gradients of `conditional`, on the same condition.
+  void add_conditional_gradient(const Vector<S>& theta, const Block<S>& x, Index j,
+                                const Block<S>& values, const Block<S>& weights,
+                                Vector<S>& gradient, Workspace& workspace) const {
+    model_->add_conditional_gradient(theta, x, j, values, weights, gradient, workspace);
+  }
+
+  /// ln φ and its gradient by x, if `has_input_gradient`.
+  void input_gradient(const Vector<S>& theta, const Block<S>& x, Column<S>& out, Block<S>& by_x,
+                      Workspace& workspace) const {
+    model_->input_gradient(theta, x, out, by_x, workspace);
+  }
+
  private:
   struct Interface {
     virtual ~Interface() = default;
@@ -103,6 +139,17 @@ class AnyModel {
     virtual bool is_linear() const = 0;
     virtual bool is_network() const = 0;
     virtual bool has_costly_features() const = 0;
+    virtual std::string parameter_name(Index) const = 0;
+    virtual double prior_scale() const = 0;
+    virtual double sweep_cost() const = 0;
+    virtual bool has_input_gradient() const = 0;
+    virtual Summands summands(const Eigen::VectorXd&) const = 0;
+    virtual void conditional(const Vector<S>&, const Block<S>&, Index, const Block<S>&, Block<S>&,
+                             Workspace&) const = 0;
+    virtual void add_conditional_gradient(const Vector<S>&, const Block<S>&, Index, const Block<S>&,
+                                          const Block<S>&, Vector<S>&, Workspace&) const = 0;
+    virtual void input_gradient(const Vector<S>&, const Block<S>&, Column<S>&, Block<S>&,
+                                Workspace&) const = 0;
     virtual void log_density(const Vector<S>&, const Block<S>&, Column<S>&, Workspace&) const = 0;
     virtual void add_gradient(const Vector<S>&, const Block<S>&, const Column<S>&, Vector<S>&,
                               Workspace&) const = 0;
@@ -111,6 +158,13 @@ class AnyModel {
 
   template <class M>
   struct Holder final : Interface {
+    static constexpr bool kHasConditionals = detail::HasConditionals<M> || requires {
+      requires detail::HasConditionals<M, typename M::Workspace>;
+    };
+    static constexpr bool kHasInputGradient = detail::HasInputGradient<M> || requires {
+      requires detail::HasInputGradient<M, typename M::Workspace>;
+    };
+
     M model;
     explicit Holder(M held) : model(std::move(held)) {}
 
@@ -140,6 +194,52 @@ class AnyModel {
     bool has_costly_features() const override {
       if constexpr (requires { model.has_costly_features(); }) return model.has_costly_features();
       return false;
+    }
+
+    std::string parameter_name(Index k) const override {
+      if constexpr (requires { model.parameter_name(k); }) return model.parameter_name(k);
+      return detail::text("θ[", k, "]");
+    }
+    double prior_scale() const override {
+      if constexpr (requires { model.prior_scale(); }) return model.prior_scale();
+      return kInfinity<>;
+    }
+    double sweep_cost() const override {
+      if constexpr (requires { model.sweep_cost(); }) return model.sweep_cost();
+      // A term of two variables is visited twice in a sweep.
+      return static_cast<double>(kHasConditionals ? std::min<Index>(2, dimension()) : dimension());
+    }
+    bool has_input_gradient() const override {
+      if constexpr (requires { model.has_input_gradient(); }) return model.has_input_gradient();
+      return kHasInputGradient;
+    }
+    Summands summands([[maybe_unused]] const Eigen::VectorXd& parameters) const override {
+      if constexpr (requires { model.summands(parameters); }) return model.summands(parameters);
+      return {};
+    }
+
+    void conditional(const Vector<S>& theta, const Block<S>& x, Index j, const Block<S>& values,
+                     Block<S>& out, Workspace& workspace) const override {
+      with(workspace, [&]([[maybe_unused]] auto&... own) {
+        if constexpr (kHasConditionals) model.conditional(theta, x, j, values, out, own...);
+      });
+    }
+
+    void add_conditional_gradient(const Vector<S>& theta, const Block<S>& x, Index j,
+                                  const Block<S>& values, const Block<S>& weights,
+                                  Vector<S>& gradient, Workspace& workspace) const override {
+      with(workspace, [&]([[maybe_unused]] auto&... own) {
+        if constexpr (kHasConditionals) {
+          model.add_conditional_gradient(theta, x, j, values, weights, gradient, own...);
+        }
+      });
+    }
+
+    void input_gradient(const Vector<S>& theta, const Block<S>& x, Column<S>& out, Block<S>& by_x,
+                        Workspace& workspace) const override {
+      with(workspace, [&]([[maybe_unused]] auto&... own) {
+        if constexpr (kHasInputGradient) model.input_gradient(theta, x, out, by_x, own...);
+      });
     }
 
     void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,

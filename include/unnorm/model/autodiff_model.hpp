@@ -3,6 +3,8 @@
 // program forwards gives ln φ, and backwards its gradient, by reverse-mode differentiation.
 #pragma once
 
+#include <vector>
+#include <string>
 #include <any>
 #include <functional>
 #include <memory>
@@ -54,6 +56,9 @@ class AutodiffModel {
   /// A copy whose fits begin at these parameters.
   [[nodiscard]] AutodiffModel with_start(const DataView& parameters) const;
 
+  /// A copy whose parameters have these names in the table of `infer`.
+  [[nodiscard]] AutodiffModel with_names(std::vector<std::string> names) const;
+
   /// The number of variables.
   Index dimension() const;
   /// The number of parameters.
@@ -64,6 +69,10 @@ class AutodiffModel {
   Support support() const;
   /// What `with_start` gave, or an empty vector.
   Eigen::VectorXd start(const DataView&) const;
+  /// What `with_names` gave, or "θ[k]".
+  std::string parameter_name(Index k) const;
+  /// The length of all the variables' own terms together, over that of the formula.
+  double sweep_cost() const;
 
   /// ln φ of each sample.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
@@ -76,8 +85,27 @@ class AutodiffModel {
   /// ∇ ln φ of each sample in a row, after `log_density`.
   void jacobian(const Vector<S>&, const Block<S>& x, Block<S>& out, Workspace& workspace) const;
 
+  /// The terms that involve variable j, at other values of it.
+  void conditional(const Vector<S>& theta, const Block<S>& x, Index j, const Block<S>& values,
+                   Block<S>& out, Workspace& workspace) const;
+
+  /// Adds their weighted gradients.
+  void add_conditional_gradient(const Vector<S>& theta, const Block<S>& x, Index j,
+                                const Block<S>& values, const Block<S>& weights,
+                                Vector<S>& gradient, Workspace& workspace) const;
+
+  /// ln φ of each sample, and its gradient by x.
+  void input_gradient(const Vector<S>& theta, const Block<S>& x, Column<S>& out, Block<S>& by_x,
+                      Workspace& workspace) const;
+
  private:
   struct State;
+  struct Scratch;
+
+  /// A copy whose state change(state) has altered.
+  template <class Change>
+  AutodiffModel changed(const Change& change) const;
+
   std::shared_ptr<const State> state_;
 };
 

@@ -1,5 +1,8 @@
-// The checks behind `with_support` and `with_start`, which several models offer.
+// The checks behind `with_support`, `with_start` and `with_names`, which several models offer.
 #pragma once
+
+#include <string>
+#include <vector>
 
 #include "unnorm/core/support.hpp"
 
@@ -18,6 +21,17 @@ UNNORM_LAZY Eigen::VectorXd checked_start(const DataView& parameters, Index coun
   check.size("parameters", start.size(), count);
   check.finite("parameters", start);
   return start;
+}
+
+/// The names, if there is one for each of this many parameters.
+inline std::vector<std::string> checked_names(std::vector<std::string> names, Index count) {
+  Check("with_names").size("names", std::ssize(names), count);
+  return names;
+}
+
+/// Name k of those, or "θ[k]" if none were given.
+inline std::string name_among(const std::vector<std::string>& names, Index k) {
+  return names.empty() ? text("θ[", k, "]") : names[k];
 }
 
 }  // namespace unnorm::detail

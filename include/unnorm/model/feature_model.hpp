@@ -55,6 +55,13 @@ class FeatureModel {
     return copy;
   }
 
+  /// A copy whose parameters have these names in the table of `infer`.
+  [[nodiscard]] FeatureModel with_names(std::vector<std::string> names) const {
+    FeatureModel copy = *this;
+    copy.names_ = detail::checked_names(std::move(names), parameters_);
+    return copy;
+  }
+
   /// The number of variables.
   Index dimension() const { return dimension_; }
   /// The number of parameters, one for each feature.
@@ -63,6 +70,8 @@ class FeatureModel {
   bool is_linear() const { return true; }
   /// What `with_support` declared.
   Support support() const { return support_; }
+  /// What `with_names` gave, or "θ[k]".
+  std::string parameter_name(Index k) const { return detail::name_among(names_, k); }
   /// What `with_start` gave, or an empty vector.
   Eigen::VectorXd start(const DataView&) const { return start_; }
 
@@ -110,6 +119,7 @@ class FeatureModel {
   std::function<double(const Eigen::VectorXd&)> base_;
   Support support_;
   Eigen::VectorXd start_;
+  std::vector<std::string> names_;
 };
 
 /// The model ln φ = θ · f(x). The function takes one sample as an Eigen::VectorXd. It returns the

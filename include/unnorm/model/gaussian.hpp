@@ -1,6 +1,8 @@
 // The Gaussian in its natural parameters, whole or truncated, on any graph.
 #pragma once
 
+#include <string>
+
 #include "unnorm/model/any_model.hpp"
 #include "unnorm/model/declarations.hpp"
 #include "unnorm/model/pairwise.hpp"
@@ -57,6 +59,8 @@ class GaussianModel {
   bool is_linear() const { return true; }
   /// What `with_support` declared.
   Support support() const { return support_; }
+  /// "η(i)" or "K(i, j)".
+  std::string parameter_name(Index k) const { return terms_.name(k, "η", "K"); }
 
   /// K, from a fit's parameters. From their standard errors, it gives those of K.
   Eigen::MatrixXd precision(const Eigen::VectorXd& parameters) const {
@@ -90,7 +94,30 @@ class GaussianModel {
     terms_.jacobian(workspace.shifted, out);
   }
 
+  /// The terms of variable j, at other values of it.
+  void conditional(const Vector<S>& theta, const Block<S>& x, Index j, const Block<S>& values,
+                   Block<S>& out, Workspace&) const {
+    terms_.conditional(theta, x, j, values, out, origin());
+  }
+
+  /// Adds their weighted gradients.
+  void add_conditional_gradient(const Vector<S>&, const Block<S>& x, Index j,
+                                const Block<S>& values, const Block<S>& weights,
+                                Vector<S>& gradient, Workspace&) const {
+    terms_.add_conditional_gradient(x, j, values, weights, gradient, origin());
+  }
+
+  /// ln φ of each sample, and η − Ku.
+  void input_gradient(const Vector<S>& theta, const Block<S>& x, Column<S>& out, Block<S>& by_x,
+                      Workspace&) const {
+    terms_.input_gradient(theta, x, out, by_x, origin());
+  }
+
  private:
+  auto origin() const {
+    return [this](Index j) { return static_cast<S>(origin_[j]); };
+  }
+
   static std::vector<Edge> entries(Index dimension, const GaussianModelOptions& options) {
     std::vector<Edge> pairs = options.edges.edges(dimension, detail::Check("GaussianModel"));
     for (Index j = 0; j < dimension; ++j) pairs.emplace_back(j, j);

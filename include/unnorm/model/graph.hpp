@@ -1,6 +1,7 @@
 // Which variables of a graphical model interact.
 #pragma once
 
+#include <span>
 #include <algorithm>
 #include <initializer_list>
 #include <optional>
@@ -57,4 +58,40 @@ class Graph {
   std::optional<std::vector<Edge>> edges_;
 };
 
+namespace detail {
+
+/// The edges at each variable. A pair (j, j) is listed once, as its own neighbour.
+class Adjacency {
+ public:
+  /// A variable at the other end of an edge, and that edge's position.
+  struct Neighbor {
+    int variable;
+    int edge;
+  };
+
+  Adjacency(Index dimension, const std::vector<Edge>& edges) : ends_(dimension + 1) {
+    for (const auto& [i, j] : edges) {
+      ++ends_[i + 1];
+      if (j != i) ++ends_[j + 1];
+    }
+    for (Index j = 0; j < dimension; ++j) ends_[j + 1] += ends_[j];
+    neighbors_.resize(ends_.back());
+    std::vector<Index> next = ends_;
+    for (int k = 0; const auto& [i, j] : edges) {
+      neighbors_[next[i]++] = {static_cast<int>(j), k};
+      if (j != i) neighbors_[next[j]++] = {static_cast<int>(i), k};
+      ++k;
+    }
+  }
+
+  std::span<const Neighbor> operator[](Index j) const {
+    return {neighbors_.data() + ends_[j], neighbors_.data() + ends_[j + 1]};
+  }
+
+ private:
+  std::vector<Index> ends_;
+  std::vector<Neighbor> neighbors_;
+};
+
+}  // namespace detail
 }  // namespace unnorm

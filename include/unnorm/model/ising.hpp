@@ -1,6 +1,7 @@
 // The Ising model, or Boltzmann machine without hidden units.
 #pragma once
 
+#include <string>
 #include <cmath>
 
 #include "unnorm/model/any_model.hpp"
@@ -28,6 +29,8 @@ class IsingModel {
   bool is_linear() const { return true; }
   /// All 2ᵈ states.
   Support support() const { return ProductSet(dimension(), Domain::of({-1, 1})); }
+  /// "h(i)" or "J(i, j)".
+  std::string parameter_name(Index k) const { return terms_.name(k, "h", "J"); }
   /// The edge of each coupling, in the order of the parameters.
   const std::vector<Edge>& edges() const { return terms_.pairs(); }
 
@@ -77,7 +80,22 @@ class IsingModel {
     terms_.jacobian(x, out);
   }
 
+  /// The terms of spin j, at other values of it.
+  void conditional(const Vector<S>& theta, const Block<S>& x, Index j, const Block<S>& values,
+                   Block<S>& out, Workspace&) const {
+    terms_.conditional(theta, x, j, values, out, kOrigin);
+  }
+
+  /// Adds their weighted gradients.
+  void add_conditional_gradient(const Vector<S>&, const Block<S>& x, Index j,
+                                const Block<S>& values, const Block<S>& weights,
+                                Vector<S>& gradient, Workspace&) const {
+    terms_.add_conditional_gradient(x, j, values, weights, gradient, kOrigin);
+  }
+
  private:
+  static constexpr auto kOrigin = [](Index) { return S(0); };
+
   detail::Pairwise<S> terms_;
 };
 

@@ -1,6 +1,7 @@
 // A mixture of unnormalised models (Matsuda, Uehara and Hyvärinen, 2021).
 #pragma once
 
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -65,12 +66,28 @@ class MixtureModel {
   /// The set over which Z is taken.
   Support support() const { return support_; }
 
+  /// A component's number with its own name for the parameter, as in "1: K(0, 0)", or "c(1)".
+  std::string parameter_name(Index position) const {
+    const Index k = std::ranges::upper_bound(offsets_, position) - offsets_.begin() - 1;
+    if (k == component_count()) return detail::text("c(", position - offsets_.back() + 1, ")");
+    return detail::text(k, ": ", given_[k].parameter_name(position - offsets_[k]));
+  }
+
   /// θₖ, from a fit's parameters.
   Eigen::VectorXd component_parameters(const Eigen::VectorXd& parameters, Index k) const {
     const detail::Check check("component_parameters");
     check.size("parameters", parameters.size(), parameter_count());
     check.between("k", k, 0, component_count() - 1);
     return parameters.segment(offsets_[k], given_[k].parameter_count());
+  }
+
+  /// Each φₖ with its θₖ, so that a sampler can find every component, however narrow.
+  typename AnyModel<S>::Summands summands(const Eigen::VectorXd& parameters) const {
+    typename AnyModel<S>::Summands terms;
+    for (Index k = 0; k < component_count(); ++k) {
+      terms.emplace_back(components_[k], component_parameters(parameters, k));
+    }
+    return terms;
   }
 
   /// The probability of each component, a column each, for each row of X: a soft clustering. Over

@@ -19,6 +19,25 @@ concept HasKernels = requires(const M& model, const Vector<typename M::Scalar>& 
   model.add_gradient(theta, x, weights, gradient, extra...);
 };
 
+/// Whether a model has the two kernels for one variable at a time.
+template <class M, class... Extra>
+concept HasConditionals = requires(const M& model, const Vector<typename M::Scalar>& theta,
+                                   const Block<typename M::Scalar>& x,
+                                   Block<typename M::Scalar>& out,
+                                   Vector<typename M::Scalar>& gradient, Extra&... extra) {
+  model.conditional(theta, x, Index{}, x, out, extra...);
+  model.add_conditional_gradient(theta, x, Index{}, x, x, gradient, extra...);
+};
+
+/// Whether a model has the gradient by x.
+template <class M, class... Extra>
+concept HasInputGradient = requires(const M& model, const Vector<typename M::Scalar>& theta,
+                                    const Block<typename M::Scalar>& x,
+                                    Column<typename M::Scalar>& out,
+                                    Block<typename M::Scalar>& by_x, Extra&... extra) {
+  model.input_gradient(theta, x, out, by_x, extra...);
+};
+
 }  // namespace detail
 
 /// An unnormalised density φ(x; θ), evaluated a block of samples at a time:
@@ -48,6 +67,21 @@ concept HasKernels = requires(const M& model, const Vector<typename M::Scalar>& 
 /// - `bool is_network() const`, true if all parameters have a scale of 1, and many θ fit as well.
 /// - `void jacobian(theta, x, Block<Scalar>& out)`, with the workspace if it has one: ∇ ln φ of
 ///   each sample in a row. It is called after `log_density`, and only makes error bars faster.
+/// - `std::string parameter_name(Index k) const`, for the table that `infer` prints.
+/// - `double prior_scale() const`, the deviation of a normal prior on each parameter, which fits
+///   apply unless they are given a penalty.
+/// - `AnyModel<Scalar>::Summands summands(const Eigen::VectorXd& parameters) const`, if φ is a sum:
+///   its terms up to factors, each with its own θ. A sampler then looks for the modes of each.
+///
+/// These only make sampling and pseudo-likelihood faster. Each takes the workspace last, if any.
+///
+/// - `void conditional(theta, x, Index j, const Block<Scalar>& values, Block<Scalar>& out)` sets
+///   out(i, k) to ln φ of sample i with variable j replaced by values(i, k). It may leave out the
+///   terms that do not involve variable j. `out` already has the size of `values`.
+/// - `void add_conditional_gradient(theta, x, j, values, const Block<Scalar>& weights, gradient)`,
+///   which must come with it, adds Σ weights(i, k) ∇ out(i, k). Each row of weights sums to 0.
+/// - `void input_gradient(theta, x, Column<Scalar>& out, Block<Scalar>& by_x)` sets `out` to ln φ,
+///   and by_x(i, j) to its derivative by x(i, j). `by_x` already has the size of x.
 template <class M>
 concept Model = Real<typename M::Scalar> && std::copy_constructible<M> && requires(const M& model) {
   { model.dimension() } -> std::convertible_to<Index>;

@@ -1,6 +1,7 @@
 // A polynomial of degree two on a graph, which is ln φ of both the Gaussian and the Ising model.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -21,12 +22,22 @@ class Pairwise {
   };
 
   Pairwise(Index dimension, Index linear, std::vector<Edge> pairs, S sign)
-      : dimension_(dimension), linear_(linear), pairs_(std::move(pairs)), sign_(sign) {}
+      : dimension_(dimension),
+        linear_(linear),
+        pairs_(std::move(pairs)),
+        adjacency_(dimension, pairs_),
+        sign_(sign) {}
 
   Index dimension() const { return dimension_; }
   Index linear() const { return linear_; }
   Index parameter_count() const { return linear_ + std::ssize(pairs_); }
   const std::vector<Edge>& pairs() const { return pairs_; }
+
+  /// A parameter's name, from the symbols for the linear terms and for the pairs.
+  std::string name(Index k, const char* of_variable, const char* of_pair) const {
+    if (k < linear_) return text(of_variable, "(", k, ")");
+    return text(of_pair, "(", pairs_[k - linear_].first, ", ", pairs_[k - linear_].second, ")");
+  }
 
   /// The parameters, if they are the model's, with or without c after them.
   const Eigen::VectorXd& checked(std::string_view function,
@@ -88,7 +99,91 @@ class Pairwise {
     }
   }
 
+  // These three measure each variable from origin(j).
+
+  /// With u for variable j, the terms that involve it are u · field + ½ square · u².
+  template <class Origin>
+  void conditional(const Vector<S>& theta, const Block<S>& x, Index j, const Block<S>& values,
+                   Block<S>& out, const Origin& origin) const {
+    Column<S> field;
+    const S half_square = set_field(theta, x, j, origin, field) / 2;
+    const auto terms = [=, centre = origin(j)](auto value, auto sum) {
+      return (value - centre) * (sum + half_square * (value - centre));
+    };
+    for (Index k = 0; k < values.cols(); ++k) {
+      simd::transform(&out(0, k), terms, &values(0, k), field.data());
+    }
+  }
+
+  template <class Origin>
+  void add_conditional_gradient(const Block<S>& x, Index j, const Block<S>& values,
+                                const Block<S>& weights, Vector<S>& gradient,
+                                const Origin& origin) const {
+    Column<S> by_field = Column<S>::Zero();
+    for (Index k = 0; k < values.cols(); ++k) {
+      by_field += weights.col(k).array() * (values.col(k).array() - origin(j));
+    }
+    if (j < linear_) gradient[j] += by_field.sum();
+    for (const auto& [other, edge] : adjacency_[j]) {
+      if (other == j) {
+        gradient[linear_ + edge] += sign_ / 2 * (weights.array() * (values.array() - origin(j)).square()).sum();
+        continue;
+      }
+      constexpr Index kSums = 4;  // which hide the latency of an addition
+      simd::Packet<S> sums[kSums] = {};
+      const S* column = &x(0, other);
+      for (Index row = 0; row < kBlockRows; row += kSums * simd::kLanes<S>) {
+#pragma GCC unroll 4
+        for (Index p = 0; p < kSums; ++p) {
+          const Index i = row + p * simd::kLanes<S>;
+          sums[p] += simd::load(&by_field[i]) * (simd::load(column + i) - origin(other));
+        }
+      }
+      gradient[linear_ + edge] += sign_ * simd::sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    }
+  }
+
+  template <class Origin>
+  void input_gradient(const Vector<S>& theta, const Block<S>& x, Column<S>& out, Block<S>& by_x,
+                      const Origin& origin) const {
+    Column<S> field;
+    out.setZero();
+    for (Index j = 0; j < dimension_; ++j) {
+      const S square = set_field(theta, x, j, origin, field);
+      const auto u = x.col(j).array() - origin(j);
+      by_x.col(j) = field + square * u;
+      out += S(0.5) * u * (by_x.col(j).array() + (j < linear_ ? theta[j] : 0));
+    }
+  }
+
  private:
+  /// Sets the factor of variable j in each sample, and returns the factor of half its square.
+  template <class Origin>
+  S set_field(const Vector<S>& theta, const Block<S>& x, Index j, const Origin& origin,
+              Column<S>& field) const {
+    constexpr Index kPackets = 8;  // whose sums stay in registers
+    constexpr Index kLanes = simd::kLanes<S>;
+    S square = 0;
+    for (Index row = 0; row < kBlockRows; row += kPackets * kLanes) {
+      simd::Packet<S> sums[kPackets];
+      std::fill_n(sums, kPackets, simd::broadcast(j < linear_ ? theta[j] : S(0)));
+      for (const auto& [other, edge] : adjacency_[j]) {
+        const S factor = sign_ * theta[linear_ + edge];
+        if (other == j) {
+          square = factor;
+          continue;
+        }
+#pragma GCC unroll 8
+        for (Index p = 0; p < kPackets; ++p) {
+          sums[p] += factor * (simd::load(&x(row + p * kLanes, other)) - origin(other));
+        }
+      }
+#pragma GCC unroll 8
+      for (Index p = 0; p < kPackets; ++p) simd::store(&field[row + p * kLanes], sums[p]);
+    }
+    return square;
+  }
+
   S factor(Index i, Index j) const { return i == j ? sign_ / 2 : sign_; }
   /// A matrix product spends about a fifth as much on a pair as a loop over pairs does.
   bool is_dense() const { return 5 * std::ssize(pairs_) > dimension_ * dimension_; }
@@ -96,6 +191,7 @@ class Pairwise {
   Index dimension_;
   Index linear_;
   std::vector<Edge> pairs_;
+  Adjacency adjacency_;
   S sign_;
 };
 

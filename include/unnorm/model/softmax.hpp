@@ -1,6 +1,7 @@
 // Softmax regression without its normaliser, for ranking NCE.
 #pragma once
 
+#include <string>
 #include <algorithm>
 
 #include "unnorm/model/model.hpp"
@@ -29,6 +30,13 @@ class SoftmaxModel {
   Index parameter_count() const { return classes_ * dimension(); }
   /// True: the loss is convex.
   bool is_linear() const { return true; }
+
+  /// "w(class, feature)" or "b(class)".
+  std::string parameter_name(Index k) const {
+    const Index j = k % dimension();
+    return j < features_ ? detail::text("w(", k / dimension(), ", ", j, ")")
+                         : detail::text("b(", k / dimension(), ")");
+  }
 
   /// Any features, and one of the classes.
   Support support() const {

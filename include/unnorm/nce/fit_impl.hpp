@@ -1,95 +1,148 @@
-// Plain NCE on the engine: independent noise, the logistic loss, and then ln Z.
+// Chooses the noise of `fit_nce`: the caller's, else a mixture like the data where that covers the
+// model well, else the model's own samples.
 #pragma once
 
-#include <memory>
-#include <string>
+#include <exception>
+#include <optional>
 #include <utility>
 
-#include "unnorm/engine/default_support.hpp"
-#include "unnorm/engine/solve.hpp"
-#include "unnorm/nce/default_sampler.hpp"
+#include "unnorm/engine/pseudolikelihood.hpp"
 #include "unnorm/nce/fit.hpp"
-#include "unnorm/nce/normalizer.hpp"
+#include "unnorm/nce/own_samples.hpp"
+#include "unnorm/nce/plain.hpp"
 
 namespace unnorm::detail {
 
-/// The Problem of plain NCE, and the fit that its solution makes.
+/// One call of `fit_nce` without noise. Its arguments must outlive it.
 template <Real Scalar>
-class PlainNce {
+class DefaultNce {
  public:
-  /// The support is the declared one, else that of the given noise, else the one that X suggests.
-  /// `noise` may be null. X came in a type with this machine epsilon.
-  PlainNce(const Check& check, const AnyModel<Scalar>& model, const DataView& X, double epsilon,
-           const NoiseSource<Scalar>* noise, NceOptions options)
-      : options_(std::move(options)),
-        support_(noise != nullptr && !is_declared(model.support())
-                     ? support_of(*noise)
-                     : default_support(model, X, options_.weights)),
-        sampler_(sampler_for(check, X, epsilon, noise)),
-        problem_{check, guarded(model, support_), *sampler_, logistic<Scalar>} {
-    options_.progress = nullptr;
-  }
+  using Fit = NceFit<AnyModel<Scalar>>;
 
-  const Problem<Scalar>& problem() const { return problem_; }
+  DefaultNce(const Check& check, const AnyModel<Scalar>& model, const DataView& X,
+             const NceOptions& options)
+      : check_(check),
+        X_(X),
+        options_(options),
+        model_(guarded(model, default_support(model, X, options.weights))) {}
 
-  NceFit<AnyModel<Scalar>> result(Solution<Scalar> found) && {
-    const Eigen::VectorXd& x = found.minimum.x;
-    Normalizer normalizer{-x[x.size() - 1], options_.log_partition ? 0 : kInfinity<>};
-    if (!options_.log_partition && found.minimum.summary.finished()) {
-      normalizer = settle_normalizer(problem_.check, found.contrast, x, sampler_->adapts());
+  Fit run() {
+    // In fewer variables, more noise makes up for poor noise.
+    constexpr Index kSeveral = 4;
+    // From here on a mixture is seldom good, so pseudo-likelihood, if cheap, is asked first.
+    constexpr Index kMany = 16;
+    const bool may_draw = X_.cols() >= kSeveral && !options_.log_partition &&
+                          options_.max_iterations > 0 && !model_.is_network();
+    const PlainNce<Scalar> plain(check_, model_, X_, X_.epsilon(), nullptr, options_);
+    if (!may_draw) return plain.result(solve(plain.problem(), X_, options_));
+    if (X_.cols() >= kMany && !is_joint(model_.support()) && 2 * model_.sweep_cost() <= static_cast<double>(X_.cols()) &&
+        find_start() && share_at_start(plain.problem()) < kGoodShare) {
+      return from_start();
     }
-    options_.noise_ratio = found.contrast.batch.noise_ratio();
-    return {problem_.model,
-            found.parameters(),
-            normalizer.log_partition,
-            {found.minimum.summary, sampler_->name(), options_.noise_ratio,
-             found.at_minimum.overlap, describe_support(found.contrast.noise(), x),
-             sampler_->adapts(), std::move(found.unbounded), normalizer.error},
-            sampler_->noise(),
-            std::move(options_),
-            support_};
+    std::optional<Fit> fit;
+    try {
+      Solution<Scalar> found = solve(plain.problem(), X_, options_);
+      const double share = importance(found.contrast, found.minimum.x).effective_share;
+      fit = plain.result(std::move(found));
+      const double ratio = automatic_noise_ratio(
+          X_.cols(), sample_count(options_.weights, X_.rows()), share);
+      if (!fit->summary.finished() || ratio * share >= kLeastEffectiveRatio) return std::move(*fit);
+    } catch (const FitError& error) {
+      if (!may_be_poor_noise(error.cause()) || !find_start()) throw;
+      return from_start();
+    }
+    try {
+      Fit better = OwnSamples<Scalar>(check_, model_, X_, options_).fit(fit->parameters);
+      keep_unbounded(better, fit->parameters, fit->summary.unbounded);
+      return better;
+    } catch (const FitError&) {
+      return std::move(*fit);  // which passed its own checks, and is only less precise
+    }
   }
 
  private:
-  std::unique_ptr<NoiseSampler<Scalar>> sampler_for(const Check& check, const DataView& X,
-                                                    double epsilon,
-                                                    const NoiseSource<Scalar>* noise) const {
-    if (noise == nullptr) {
-      return std::make_unique<DefaultSampler<Scalar>>(
-          check, pilot_rows(X, options_.weights, options_.seed), epsilon, support_, options_);
-    }
-    check_noise_suits(check, *noise, support_, X.cols());
-    return std::make_unique<NoiseSampler<Scalar>>(check, *noise, support_, options_.noise_ratio,
-                                                  options_.threads);
+  /// With less of its points effective, a mixture takes longer than chains for the same error.
+  static constexpr double kGoodShare = 0.3;
+  /// With fewer effective noise points for each row, the variance is up by more than a sixth.
+  static constexpr double kLeastEffectiveRatio = 6;
+
+  static bool may_be_poor_noise(Cause cause) {
+    return cause == Cause::no_overlap || cause == Cause::unknown_normalizer ||
+           cause == Cause::no_finite_optimum || cause == Cause::not_integrable;
   }
 
-  /// The set over which Z was taken, in words.
-  std::string describe_support(const PointSet<Scalar>& noise, const Eigen::VectorXd& x) const {
-    constexpr Index kBlocks = 64;
-    std::string words = is_declared(support_) ? describe(support_) : "that of the noise";
-    Probe<Scalar> probe(problem_.model, x);
-    for (Index b = 0; b < std::min(std::ssize(noise.points), kBlocks); ++b) {
-      if (!all_finite(probe(noise.points[b].template cast<double>())))
-        return words + ", where ln φ is finite";
+  /// Fits by pseudo-likelihood, once, and returns whether that gave a density to draw from.
+  bool find_start() {
+    constexpr Index kWindow = 8;
+    if (std::exchange(tried_, true)) return start_.has_value();
+    NceOptions rough = options_;
+    rough.tolerance = std::max(options_.tolerance, 1e-4);
+    rough.start.conservativeResize(std::min(rough.start.size(), model_.parameter_count()));
+    try {
+      const Pseudolikelihood<Scalar> method(check_, model_, X_, rough, kWindow);
+      Solution<Scalar> found = method.solve(rough);
+      if (integrates(found.contrast.model, found.minimum.x, typical_points(found.contrast.data()))) {
+        start_ = std::move(found);
+      }
+    } catch (const FitError&) {
+      return false;  // conditionals can be certain where the likelihood has an optimum
     }
-    return words;
+    return start_.has_value();
   }
 
-  SerialEigen serial_;
-  NceOptions options_;
-  Support support_;
-  std::unique_ptr<NoiseSampler<Scalar>> sampler_;
-  Problem<Scalar> problem_;
+  double share_at_start(const Problem<Scalar>& problem) const {
+    const Eigen::MatrixXd rows = pilot_rows(X_, options_.weights, options_.seed);
+    const Contrast<Scalar> pilot{model_, problem.loss,
+                                 problem.sampler.draw(rows, {}, ~options_.seed, Stage::pilot),
+                                 options_.threads};
+    return importance(pilot, start_->minimum.x).effective_share;
+  }
+
+  Fit from_start() const {
+    const Eigen::VectorXd theta = start_->parameters();
+    if (start_->minimum.summary.status == Status::cancelled) {
+      return {model_, theta, 0, {start_->minimum.summary}, {}, {}, model_.support()};
+    }
+    Fit fit = OwnSamples<Scalar>(check_, model_, X_, options_).fit(theta);
+    keep_unbounded(fit, theta, start_->unbounded);
+    return fit;
+  }
+
+  /// A parameter that has run off acts on no draw of the model, and so stays where it started.
+  static void keep_unbounded(Fit& fit, const Eigen::VectorXd& start,
+                             const std::vector<Index>& positions) {
+    std::vector<Index>& list = fit.summary.unbounded;
+    for (const Index i : positions) {
+      const auto place = std::ranges::lower_bound(list, i);
+      const bool listed = place != list.end() && *place == i;
+      if (!listed && std::abs(fit.parameters[i]) > 0.8 * std::abs(start[i])) list.insert(place, i);
+    }
+  }
+
+  Check check_;
+  const DataView& X_;
+  const NceOptions& options_;
+  AnyModel<Scalar> model_;
+  std::optional<Solution<Scalar>> start_;
+  bool tried_ = false;
 };
 
 template <Real Scalar>
 NceFit<AnyModel<Scalar>> fit_nce(const AnyModel<Scalar>& model, const DataView& X,
-                                 const NoiseSource<Scalar>* noise, const NceOptions& options) {
+                                 const NceOptions& options) {
   const Check check("fit_nce");
   check_fit(check, model, X, options);
-  PlainNce<Scalar> method(check, model, X, X.epsilon(), noise, options);
-  Solution<Scalar> found = solve(method.problem(), X, options);
-  return std::move(method).result(std::move(found));
+  return DefaultNce<Scalar>(check, model, X, with_prior(model, X, options)).run();
+}
+
+template <Real Scalar>
+NceFit<AnyModel<Scalar>> fit_nce(const AnyModel<Scalar>& model, const DataView& X,
+                                 const NoiseSource<Scalar>& noise, const NceOptions& options) {
+  const Check check("fit_nce");
+  check_fit(check, model, X, options);
+  const NceOptions used = with_prior(model, X, options);
+  const PlainNce<Scalar> method(check, model, X, X.epsilon(), &noise, used);
+  return method.result(solve(method.problem(), X, used));
 }
 
 }  // namespace unnorm::detail

@@ -1,9 +1,12 @@
 // Each of these functions draws a batch for the fit again, and sums over it.
 #pragma once
 
+#include <optional>
 #include <ostream>
 #include <vector>
 
+#include "unnorm/linalg/dense_products.hpp"
+#include "unnorm/mcmc/anneal.hpp"
 #include "unnorm/default_noise/noise_like.hpp"
 #include "unnorm/engine/default_support.hpp"
 #include "unnorm/engine/descent.hpp"
@@ -69,12 +72,28 @@ const NoiseSource<Scalar>* distribution_of(const FitView<Scalar>& fit) {
   return fit.noise && std::holds_alternative<AnyNoise<Scalar>>(*fit.noise) ? &*fit.noise : nullptr;
 }
 
+/// NCIC for an efficient estimate that was not fitted to this contrast: its loss there, plus the
+/// trace of the curvature times its covariance. It is NaN if the noise overlaps too few rows to tell
+/// models apart.
+template <Real Scalar>
+double criterion_on(const Contrast<Scalar>& contrast, const Eigen::VectorXd& estimates,
+                    const Eigen::MatrixXd& covariance) {
+  constexpr Index kSums = 1024;
+  const Evaluation found = contrast.evaluate(estimates, false);
+  if (!(found.overlap * contrast.rows() > static_cast<double>(estimates.size())) ||
+      !all_finite(covariance)) {
+    return std::numeric_limits<double>::quiet_NaN();
+  }
+  const Eigen::MatrixXd curvature = inner_square(sketch(contrast, estimates, kSums), 1);
+  return contrast.rows() * (found.loss + curvature.cwiseProduct(covariance).sum());
+}
+
 template <Real Scalar>
 Inference infer(const FitView<Scalar>& fit, const DataView& X, const InferenceOptions& options) {
   const Check check("infer");
   const SerialEigen serial;
   const AnyModel<Scalar> model = fit.fitted_model(check);
-  check.between("the number of parameters", model.parameter_count(), 0, kMostInferred);
+  check_reported(check, options, model.parameter_count(), true);
   const Eigen::VectorXd estimates = with_constant(fit.parameters, -fit.log_partition);
   const Contrast<Scalar> contrast = contrast_again(
       check, model, X, fit.noise ? &*fit.noise : nullptr, fit.options, kStoredAutomaticNoise);
@@ -90,15 +109,27 @@ Inference infer(const FitView<Scalar>& fit, const DataView& X, const InferenceOp
                                       ? Descent(contrast, only_constant, {}).from(estimates).x
                                       : estimates;
   // Default noise adapts to each model, and losses against different noise do not compare.
-  if (fit.summary.default_noise) {
-    const NceOptions alike{
+  std::optional<Contrast<Scalar>> alike;
+  if (fit.summary.default_noise && options.parameters.empty()) {
+    const NceOptions same{
         .seed = fit.options.seed, .threads = fit.options.threads, .weights = fit.options.weights};
-    loss = contrast_again<Scalar>(check, model, X, nullptr, alike, 0).value(estimates);
+    alike = contrast_again<Scalar>(check, model, X, nullptr, same, 0);
+    if (!fit.has_own_samples()) loss = alike->value(estimates);
   }
   Inference result = sandwich(check, contrast, limits, optimum,
                               {options, fit.options.weights, fit.summary.unbounded,
                                fit.noise.has_value(), fit.options.tolerance, loss});
-  result.estimates = estimates;
+  if (fit.has_own_samples() && alike) {
+    result.ncic = result.robust_ncic = criterion_on(*alike, estimates, result.covariance);
+  }
+  for (Index i = 0; i < result.estimates.size(); ++i) {
+    const Index position = options.parameters.empty() ? i : options.parameters[i];
+    result.estimates[i] = estimates[position];
+    // Chains give the noise's normaliser, and so c, only to within their own error.
+    if (position < model.parameter_count() || !fit.has_own_samples()) continue;
+    result.covariance(i, i) += std::pow(fit.summary.log_partition_error, 2);
+    result.standard_errors[i] = std::sqrt(result.covariance(i, i));
+  }
   result.effective_noise_size =
       importance(contrast, estimates).effective_share * contrast.noise().total_weight;
   return result;
@@ -124,10 +155,27 @@ NormalizerCheck check_normalizer(const FitView<Scalar>& fit, const DataView& X, 
   NceOptions options = fit.options;
   options.seed = fresh_seed(options);
   options.noise_ratio = static_cast<double>(count) / sample_count(options.weights, X.rows());
-  const LogIntegral gap =
-      log_integral(contrast_again(check, fit.fitted_model(check), X, distribution_of(fit), options,
-                                  kStoredAutomaticNoise),
-                   with_constant(fit.parameters, -fit.log_partition));
+  const AnyModel<Scalar> model = fit.fitted_model(check);
+  const auto by_annealing = [&]() -> NormalizerCheck {
+    check.data_to_fit("X", X, model.dimension(), options.threads);
+    const Support support = default_support(model, X, options.weights);
+    check_inside(check, X, options.weights, support);
+    const Population<Scalar> found =
+        anneal(check, guarded(model, support), fit.parameters,
+               pilot_rows(X, options.weights, options.seed),
+               {.seed = options.seed, .threads = options.threads, .tolerance = kLogPartitionError});
+    return {found.log_partition, found.log_partition_error,
+            found.log_partition - fit.log_partition, found.effective_size};
+  };
+  if (fit.has_own_samples()) return by_annealing();
+  const LogIntegral gap = log_integral(
+      contrast_again(check, model, X, distribution_of(fit), options, kStoredAutomaticNoise),
+      with_constant(fit.parameters, -fit.log_partition));
+  // A caller who asks for few points, or whose noise alone knows the support, gets what they give.
+  const bool may_anneal = is_declared(model.support()) || !fit.noise;
+  if (may_anneal && !(gap.error <= std::max(2 * kLogPartitionError, 10 / std::sqrt(count)))) {
+    return by_annealing();
+  }
   return {fit.log_partition + gap.value, gap.error, gap.value, gap.effective_size};
 }
 

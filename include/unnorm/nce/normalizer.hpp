@@ -66,7 +66,7 @@ Normalizer settle_normalizer(const Check& check, const Contrast<Scalar>& contras
              "% of X, so it could be ", "off by ", error, "; if φ has a pole or further peaks in ",
              describe(contrast.model.support()), ", declare the set that the model lives on ",
              "with with_support; otherwise raise options.noise_ratio, pass noise that is closer ",
-             "to the model, or use fit_conditional_nce, which needs no Z");
+             "to the model, or use fit_pseudolikelihood, which needs no Z");
 }
 
 }  // namespace unnorm::detail

@@ -1,6 +1,7 @@
 // The result of a noise-contrastive fit.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <utility>
 
@@ -33,6 +34,10 @@ struct NceFit {
   /// The normalised log-density ln φ(x; θ) − ln Z of each row of X. It is −∞ outside the support,
   /// and where ln φ is not defined.
   Vector<Scalar> log_density(const DataView& X) const;
+
+  /// So many draws from the fitted density, a row each. Throws FitError if chains are needed for
+  /// that, and do not mix.
+  Matrix<Scalar> sample(Index rows, std::uint64_t seed = 0) const;
 };
 
 namespace detail {
@@ -63,6 +68,12 @@ struct FitView {
   /// The model on the fit's support. Refuses members that do not belong together.
   AnyModel<Scalar> fitted_model(const Check& check) const;
   Vector<Scalar> log_density(const DataView& X) const;
+  Matrix<Scalar> sample(Index rows, std::uint64_t seed) const;
+
+  /// Whether the noise is draws from the model.
+  bool has_own_samples() const {
+    return summary.default_noise && noise && std::holds_alternative<NoiseSamples<Scalar>>(*noise);
+  }
 };
 
 template <Model M>
@@ -84,6 +95,11 @@ Eigen::VectorXd NceFit<M>::estimates() const {
 template <Model M>
 Vector<typename M::Scalar> NceFit<M>::log_density(const DataView& X) const {
   return detail::view_of(*this).log_density(X);
+}
+
+template <Model M>
+Matrix<typename M::Scalar> NceFit<M>::sample(Index rows, std::uint64_t seed) const {
+  return detail::view_of(*this).sample(rows, seed);
 }
 
 }  // namespace unnorm

@@ -1,7 +1,9 @@
-// The density of a noise-contrastive fit.
+// The density of a noise-contrastive fit, and draws from it.
 #pragma once
 
 #include "unnorm/engine/guarded_model.hpp"
+#include "unnorm/engine/point_set.hpp"
+#include "unnorm/mcmc/sample.hpp"
 #include "unnorm/nce/result.hpp"
 
 namespace unnorm::detail {
@@ -26,6 +28,21 @@ Vector<Scalar> FitView<Scalar>::log_density(const DataView& X) const {
   const Check check("NceFit::log_density");
   return fitted_log_density(check, fitted_model(check), parameters, log_partition, X,
                             options.threads);
+}
+
+template <Real Scalar>
+Matrix<Scalar> FitView<Scalar>::sample(Index rows, std::uint64_t seed) const {
+  const Check check("NceFit::sample");
+  const AnyModel<Scalar> fitted = fitted_model(check);
+  const auto* samples = noise ? std::get_if<NoiseSamples<Scalar>>(&*noise) : nullptr;
+  if (samples != nullptr && !is_declared(fitted.support())) {
+    check.refuse("the fit's noise was a set of samples, which do not show the support; set ",
+                 "fit.support");
+  }
+  Eigen::MatrixXd known;
+  if (has_own_samples()) known = typical_points(*samples->points());
+  return sample_fit(check, fitted, parameters, noise ? std::get_if<AnyNoise<Scalar>>(&*noise) : nullptr,
+                    known, rows, seed, options.threads);
 }
 
 }  // namespace unnorm::detail

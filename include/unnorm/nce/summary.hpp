@@ -23,7 +23,8 @@ struct NceSummary : Summary {
   /// occurs. They stopped far out, and ln Z with them. The density holds all the same.
   std::vector<Index> unbounded{};
   /// About how far `log_partition` may be from ln Z at the fitted θ, as importance sampling on the
-  /// noise shows. It is 0 if ln Z was fixed, and ∞ if the fit ended before an optimum.
+  /// noise shows, or if that is the model's own samples, independent annealed runs. It is 0 if ln Z
+  /// was fixed, and ∞ if the fit ended before an optimum.
   double log_partition_error = kInfinity<>;
 };
 

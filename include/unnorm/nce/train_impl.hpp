@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "unnorm/engine/train.hpp"
-#include "unnorm/nce/fit_impl.hpp"
+#include "unnorm/nce/plain.hpp"
 #include "unnorm/nce/train.hpp"
 
 namespace unnorm::detail {
@@ -18,11 +18,11 @@ NceFit<AnyModel<Scalar>> train_nce(const AnyModel<Scalar>& model, const RowSourc
   check_inside(check, stream.seen(), {}, model.support());
   std::optional<NoiseSource<Scalar>> given;
   if (noise != nullptr) given = *noise;
-  PlainNce<Scalar> method(
+  const PlainNce<Scalar> method(
       check, model, stream.seen(), X.epsilon(), given ? &*given : nullptr,
       trained_options(options, model.parameter_count(), model.is_network() ? 1 : 8));
   Solution<Scalar> found = train(method.problem(), stream, options);
-  return std::move(method).result(std::move(found));
+  return method.result(std::move(found));
 }
 
 }  // namespace unnorm::detail

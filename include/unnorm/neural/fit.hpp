@@ -72,6 +72,8 @@ struct NeuralDensity {
   Eigen::VectorXd base_log_density(const DataView& X, int threads = 0) const;
   /// The same under the noise.
   Eigen::VectorXd noise_log_density(const DataView& X, int threads = 0) const;
+  /// So many draws from the density, a row each.
+  Eigen::MatrixXd sample(Index rows, std::uint64_t seed = 0, int threads = 0) const;
   /// z for each row of X.
   Matrix<Scalar> whiten(const DataView& X, int threads = 0) const;
 };

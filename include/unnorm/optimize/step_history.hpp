@@ -13,36 +13,54 @@ class StepHistory {
   bool empty() const { return pairs_.empty(); }
   void clear() { pairs_.clear(); }
 
-  void add(Eigen::VectorXd step, Eigen::VectorXd gradient_change) {
+  UNNORM_LAZY void add(Eigen::VectorXd step, Eigen::VectorXd gradient_change) {
     if (pairs_.size() == kLength) pairs_.pop_back();
-    pairs_.insert(pairs_.begin(), {std::move(step), std::move(gradient_change)});
+    const double curvature = step.dot(gradient_change);
+    pairs_.insert(pairs_.begin(), {std::move(step), std::move(gradient_change), curvature});
   }
 
   /// H⁻¹ · gradient over the free coordinates, by the two-loop recursion (Nocedal and Wright,
   /// algorithm 7.4). Pairs that show no positive curvature there are passed over.
   UNNORM_LAZY Eigen::VectorXd solve(const Eigen::VectorXd& gradient, const Mask& free,
                                     const Preconditioner& preconditioner) const {
-    const Eigen::VectorXd keep = free.cast<double>();
-    const auto precondition = [&](const Eigen::VectorXd& v) -> Eigen::VectorXd {
-      return preconditioner ? keep.cwiseProduct(preconditioner(v, free)) : v;
+    std::vector<Index> held;
+    for (Index i = 0; i < free.size(); ++i) {
+      if (!free[i]) held.push_back(i);
+    }
+    const auto clear_held = [&](Eigen::VectorXd& v) {
+      for (const Index i : held) v[i] = 0;
+    };
+    const auto precondition = [&](Eigen::VectorXd v) {
+      if (preconditioner) v = preconditioner(v, free);
+      clear_held(v);
+      return v;
     };
     std::vector<double> curvatures(pairs_.size());
     std::vector<double> shares(pairs_.size());
     double scale = 0;
     Eigen::VectorXd v = gradient;
     for (std::size_t k = 0; k < pairs_.size(); ++k) {
-      const Eigen::VectorXd change = pairs_[k].gradient_change.cwiseProduct(keep);
-      curvatures[k] = pairs_[k].step.dot(change);
-      if (!(curvatures[k] > 0)) continue;
-      if (scale == 0) scale = curvatures[k] / change.dot(precondition(change));
-      shares[k] = pairs_[k].step.dot(v) / curvatures[k];
-      v -= shares[k] * change;
+      const Pair& pair = pairs_[k];
+      curvatures[k] = pair.curvature;
+      for (const Index i : held) curvatures[k] -= pair.step[i] * pair.gradient_change[i];
+      // That difference is all rounding if only held coordinates moved.
+      if (!(curvatures[k] > 1e-12 * std::abs(pair.curvature))) curvatures[k] = 0;
+      if (curvatures[k] == 0) continue;
+      if (scale == 0) {
+        Eigen::VectorXd change = pair.gradient_change;
+        clear_held(change);
+        scale = curvatures[k] / change.dot(precondition(change));
+      }
+      shares[k] = pair.step.dot(v) / curvatures[k];
+      v -= shares[k] * pair.gradient_change;
+      clear_held(v);
     }
-    v = precondition(v) * (scale > 0 ? scale : 1);
+    v = precondition(std::move(v));
+    if (scale > 0) v *= scale;
     for (std::size_t k = pairs_.size(); k-- > 0;) {
-      if (!(curvatures[k] > 0)) continue;
-      const double correction = shares[k] - pairs_[k].gradient_change.dot(v) / curvatures[k];
-      v += correction * pairs_[k].step.cwiseProduct(keep);
+      if (curvatures[k] == 0) continue;
+      v += (shares[k] - pairs_[k].gradient_change.dot(v) / curvatures[k]) * pairs_[k].step;
+      clear_held(v);
     }
     return v;
   }
@@ -53,6 +71,7 @@ class StepHistory {
   struct Pair {
     Eigen::VectorXd step;
     Eigen::VectorXd gradient_change;
+    double curvature;  // their inner product
   };
   std::vector<Pair> pairs_;  // newest first
 };
