@@ -157,7 +157,8 @@ TEST_CASE("ICA finds the foetal heartbeat", "[ica]") {
     periodicity = std::max(periodicity,
                            energy.head(overlap).dot(energy.tail(overlap)) / energy.squaredNorm());
   }
-  CHECK(periodicity > 0.6);  // nine tenths of FastICA's 0.67
+  CHECK(periodicity > 0.6);                 // nine tenths of FastICA's 0.67
+  CHECK(ica.summary.outliers.size() < 14);  // The mother's 14 beats are a source, not faults.
 }
 
 }  // namespace unnorm::test::ica_accuracy

@@ -10,6 +10,7 @@
 #include <numbers>
 
 #include "unnorm/ica/product_model.hpp"
+#include "unnorm/ica/recurrence.hpp"
 #include "unnorm/ica/spikes.hpp"
 #include "unnorm/ica/start.hpp"
 #include "unnorm/linalg/elimination.hpp"
@@ -87,7 +88,8 @@ struct RobustStart {
 UNNORM_LAZY RobustStart robust_start(const Recording& recording, const RowList& all_rows,
                                      std::uint64_t seed, Monitor& monitor) {
   constexpr int kMaxSteps = 4;  // Later steps move only rows that either state explains.
-  const Screening screening = screen_rows(recording, all_rows);
+  const Screening screening =
+      with_recurring_events(recording, all_rows, screen_rows(recording, all_rows));
   const RowList rows = without(all_rows, screening.fills);
   AffineMap map = starting_map(recording, screening.central, screening.white, seed, monitor);
   const auto undithered = [&] { return AffineMap{map.matrix, map.offset, map.dither.leftCols(0)}; };
