@@ -2,8 +2,8 @@
 // is chain, pairs, chain_nce, angles_nce or potts, and OUTPUT receives the parameters. For potts,
 // the scores of the pairs go to OUTPUT_scores. The task sweeps takes no files.
 
-#include "unnorm/mcmc/site_moves.hpp"
 #include "unnorm/pseudolikelihood.hpp"
+#include "unnorm/mcmc/site_moves.hpp"
 
 #include <iostream>
 #include <stdexcept>
@@ -52,10 +52,10 @@ double seconds_per_sweep(const Model& model, const Eigen::VectorXd& theta) {
   double least = unnorm::kInfinity<>;
   for (int repeat = 0; repeat < 10; ++repeat) {
     least = std::min(least, bench::seconds([&] {
-      for (Index visit = 0; visit < kSweeps * model.dimension(); ++visit) {
-        moves.move(visit % model.dimension(), 1, 1);
-      }
-    }));
+                       for (Index visit = 0; visit < kSweeps * model.dimension(); ++visit) {
+                         moves.move(visit % model.dimension(), 1, 1);
+                       }
+                     }));
   }
   return least / kSweeps;
 }

@@ -11,7 +11,7 @@ namespace unnorm {
   template Eigen::VectorXd GaussianModel<S>::mean(const Eigen::VectorXd&) const;                   \
   template Eigen::VectorXd GaussianModel<S>::start(const DataView&) const;                         \
   template Eigen::VectorXd MixtureModel<S>::start(const DataView&, const PartFitter<S>&) const;    \
-  template class PottsModel<S>; \
+  template class PottsModel<S>;                                                                    \
   template void NeuralEnergy<S>::standardize_inputs();                                             \
   template Eigen::VectorXd NeuralEnergy<S>::start(const DataView&) const;                          \
   template Eigen::MatrixXd SoftmaxModel<S>::coefficients(const Eigen::VectorXd&) const;            \

@@ -16,11 +16,16 @@ namespace unnorm {
   template class NceObjective<S>;                                                                  \
   template struct detail::FitView<S>;                                                              \
   template NceFit<AnyModel<S>> detail::fit_nce(const AnyModel<S>&, const DataView&,                \
-                                               const NoiseSource<S>&, const NceOptions&); \
-  template NceFit<AnyModel<S>> detail::fit_nce(const AnyModel<S>&, const DataView&, const NceOptions&); \
-  template UnnormalizedFit<AnyModel<S>> detail::fit_pseudolikelihood(const AnyModel<S>&, const DataView&, const NceOptions&); \
-  template PenaltyPath<AnyModel<S>> detail::fit_penalty_path(const AnyModel<S>&, const DataView&, const NceOptions&); \
-  template Matrix<S> detail::sample_unnormalized(const AnyModel<S>&, const Eigen::VectorXd&, const Support&, const ContrastMethod<S>&, Index, std::uint64_t, int); \
+                                               const NoiseSource<S>&, const NceOptions&);          \
+  template NceFit<AnyModel<S>> detail::fit_nce(const AnyModel<S>&, const DataView&,                \
+                                               const NceOptions&);                                 \
+  template UnnormalizedFit<AnyModel<S>> detail::fit_pseudolikelihood(                              \
+      const AnyModel<S>&, const DataView&, const NceOptions&);                                     \
+  template PenaltyPath<AnyModel<S>> detail::fit_penalty_path(const AnyModel<S>&, const DataView&,  \
+                                                             const NceOptions&);                   \
+  template Matrix<S> detail::sample_unnormalized(const AnyModel<S>&, const Eigen::VectorXd&,       \
+                                                 const Support&, const ContrastMethod<S>&, Index,  \
+                                                 std::uint64_t, int);                              \
   template NceFit<AnyModel<S>> detail::train_nce(const AnyModel<S>&, const RowSource&,             \
                                                  const AnyNoise<S>*, const TrainingOptions&);      \
   template Inference detail::infer(const FitView<S>&, const DataView&, const InferenceOptions&);   \

@@ -34,11 +34,13 @@ TEST_CASE("the terms of one variable change as ln φ does") {
   conformance::check_model(formula, some_parameters(3), X);
   for (const Oracle& oracle : {angle_chain(6), well_chain(8), potts_chain(5, 11)}) {
     REQUIRE(detail::has_conditionals(oracle.model));
-    conformance::check_model(oracle.model, some_parameters(oracle.truth.size()), oracle.draw(oracle.truth, 300, 1));
+    conformance::check_model(oracle.model, some_parameters(oracle.truth.size()),
+                             oracle.draw(oracle.truth, 300, 1));
   }
   const Oracle chain = potts_chain(4, 19);
   const PottsModel<float> all_pairs(4, 19);
-  conformance::check_model<float>(all_pairs, some_parameters(all_pairs.parameter_count()), chain.draw(chain.truth, 300, 1));
+  conformance::check_model<float>(all_pairs, some_parameters(all_pairs.parameter_count()),
+                                  chain.draw(chain.truth, 300, 1));
 }
 
 TEST_CASE("a sweep of a formula costs a few evaluations, however many variables it has") {
@@ -72,7 +74,8 @@ TEST_CASE("the gradient by x agrees with differences") {
       Block<double> up = x, down = x;
       up.col(j).array() += 1e-5;
       down.col(j).array() -= 1e-5;
-      const Eigen::VectorXd slopes = (log_density(model, theta, up) - log_density(model, theta, down)) / 2e-5;
+      const Eigen::VectorXd slopes =
+          (log_density(model, theta, up) - log_density(model, theta, down)) / 2e-5;
       CHECK((slopes - by_x.col(j)).cwiseAbs().maxCoeff() < 1e-7);
     }
   }
@@ -88,7 +91,8 @@ TEST_CASE("a Potts model reads its parameters as documented") {
   CHECK(model.parameter_name(8) == "J(0, 2; 1, 0)");
   CHECK(log_density(model, theta, Eigen::RowVector3d(1, 1, 0))[0] == 1 + 3 + 4 + 8);
   CHECK(log_density(model, theta, Eigen::RowVector3d(1, 2, 0))[0] == -kInfinity<>);
-  CHECK(model.pair_scores(theta)(0, 2) == Approx(0).margin(1e-12));  // a table that is a sum of fields
+  CHECK(model.pair_scores(theta)(0, 2) ==
+        Approx(0).margin(1e-12));  // a table that is a sum of fields
   CHECK_THROWS_WITH(PottsModel<double>(3, 1), ContainsText("states is 1"));
 }
 

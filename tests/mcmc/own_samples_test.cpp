@@ -13,7 +13,8 @@ namespace {
 constexpr const char* kOwnNoise = "draws from the model";
 
 TEST_CASE("where a mixture is poor noise, fit_nce comes close to maximum likelihood", "[slow]") {
-  for (const Oracle& oracle : {ising_grid(6, 10, 0.44), potts_chain(16, 5), well_chain(40), mallows(12)}) {
+  for (const Oracle& oracle :
+       {ising_grid(6, 10, 0.44), potts_chain(16, 5), well_chain(40), mallows(12)}) {
     INFO(oracle.name);
     const Eigen::MatrixXd X = oracle.draw(oracle.truth, 1000, 1);
     const auto fit = fit_nce(oracle.model, X);
@@ -37,7 +38,8 @@ TEST_CASE("a fit to its own samples has error bars, a check of ln Z, and draws")
 
   const NormalizerCheck check = check_normalizer(fit, X);
   CHECK(check.log_partition != fit.log_partition);
-  CHECK(check.log_partition == Approx(chain.log_partition(fit.parameters)).margin(4 * check.standard_error));
+  CHECK(check.log_partition ==
+        Approx(chain.log_partition(fit.parameters)).margin(4 * check.standard_error));
 
   // Without fields the bonds are independent, and each J has the variance cosh² J / T.
   const Inference inference = infer(fit, X);
@@ -60,7 +62,8 @@ TEST_CASE("the draws of a wrong model come to have the data's moments") {
   const auto fit = fit_nce(IsingModel<double>(40), X);
   REQUIRE(fit.summary.noise == kOwnNoise);
   const Eigen::MatrixXd Y = fit.sample(10'000);
-  const Eigen::MatrixXd gap = X.transpose().lazyProduct(X) / 1000 - Y.transpose().lazyProduct(Y) / 10'000;
+  const Eigen::MatrixXd gap =
+      X.transpose().lazyProduct(X) / 1000 - Y.transpose().lazyProduct(Y) / 10'000;
   // The noise and the draws each leave a variance of at most 1 / 10,000, here doubled.
   CHECK(gap.norm() / 40 < std::sqrt(4e-4));
 }
@@ -90,18 +93,22 @@ TEST_CASE("every fit with a density can be sampled") {
   CHECK(fit.sample(0).cols() == 2);
   const NceFit<AnyModel<double>> rebuilt{wells.model, fit.parameters, fit.log_partition};
   check_moments(wells, fit.parameters, rebuilt.sample(2000));
-  for (const auto& other : {fit_pseudolikelihood(wells.model, X, near), fit_conditional_nce(wells.model, X, near)}) {
+  for (const auto& other :
+       {fit_pseudolikelihood(wells.model, X, near), fit_conditional_nce(wells.model, X, near)}) {
     check_moments(wells, other.parameters, other.sample(2000));
   }
-  CHECK_THROWS_WITH(fit_ranking_nce(wells.model, X.col(0), X.col(1), {.max_iterations = 1, .start = wells.truth}).sample(1),
-                    ContainsText("covariates"));
+  CHECK_THROWS_WITH(
+      fit_ranking_nce(wells.model, X.col(0), X.col(1), {.max_iterations = 1, .start = wells.truth})
+          .sample(1),
+      ContainsText("covariates"));
 }
 
 TEST_CASE("draws of a neural density have its mean and variance") {
   Random random(1);
   Eigen::VectorXd X(2000);
   for (double& x : X) x = 100 + 5 * (random.exponential() + random.exponential());
-  const auto fit = fit_neural_density(X, {.max_iterations = 100, .hidden = {8}, .base_components = 1});
+  const auto fit =
+      fit_neural_density(X, {.max_iterations = 100, .hidden = {8}, .base_components = 1});
   const Eigen::ArrayXd grid = Eigen::ArrayXd::LinSpaced(4000, 50, 250);
   Eigen::ArrayXd mass = fit.log_density(grid).array().exp();
   mass /= mass.sum();

@@ -31,7 +31,8 @@ TEST_CASE("the loss of spins is the sum of their logistic regressions, at its mi
   const auto loss = [&](const Eigen::VectorXd& theta) {
     Eigen::MatrixXd fields = X.lazyProduct(model.couplings(theta));
     fields.rowwise() += model.fields(theta).transpose();
-    const Eigen::VectorXd of_rows = (1 + (-2 * X.array() * fields.array()).exp()).log().rowwise().sum();
+    const Eigen::VectorXd of_rows =
+        (1 + (-2 * X.array() * fields.array()).exp()).log().rowwise().sum();
     return of_rows.dot(weights) / weights.sum();
   };
   const auto fit = fit_pseudolikelihood(model, X, {.weights = weights});
@@ -53,13 +54,15 @@ TEST_CASE("for a full Gaussian, pseudo-likelihood is maximum likelihood, however
   const Eigen::MatrixXd X = autoregression(2000, 3, correlation, random).array() + 5;
   const GaussianModel<double> model(3);
   const auto fit = fit_pseudolikelihood(model, X, {.start = Eigen::VectorXd::Zero(9)});
-  const Eigen::ArrayXd gaps = (fit.parameters - model.start(X)).array() / infer(fit, X).standard_errors.array();
+  const Eigen::ArrayXd gaps =
+      (fit.parameters - model.start(X)).array() / infer(fit, X).standard_errors.array();
   // A full turn leaves only the error of quadrature, and a window some of that of sampling.
   CHECK(gaps.abs().maxCoeff() < (correlation < 0.9 ? 0.5 : 2.5));
 }
 
 TEST_CASE("pseudo-likelihood is within its error bars on every kind of support") {
-  for (const Oracle& oracle : {ising_grid(3, 4, 0.4), angle_chain(5), well_chain(4), dirichlet(5), wishart(2), mallows(6)}) {
+  for (const Oracle& oracle : {ising_grid(3, 4, 0.4), angle_chain(5), well_chain(4), dirichlet(5),
+                               wishart(2), mallows(6)}) {
     INFO(oracle.name);
     const Eigen::MatrixXd X = oracle.draw(oracle.truth, 2000, 1);
     const auto fit = fit_pseudolikelihood(oracle.model, X);
@@ -72,7 +75,8 @@ TEST_CASE("pseudo-likelihood is within its error bars on every kind of support")
 }
 
 TEST_CASE("pseudo-likelihood fits counts, and says when there is no optimum") {
-  const auto geometric = autodiff_model(1, 1, [](const auto& theta, const auto& x) { return -theta[0] * x[0]; });
+  const auto geometric =
+      autodiff_model(1, 1, [](const auto& theta, const auto& x) { return -theta[0] * x[0]; });
   Random random(1);
   Eigen::VectorXd X(4000);
   for (double& x : X) x = std::floor(random.exponential() / 0.5);
@@ -81,7 +85,9 @@ TEST_CASE("pseudo-likelihood fits counts, and says when there is no optimum") {
 
   const Oracle angles = angle_chain(3);
   const AnyModel<double> on_the_line = conformance::Bare<double>{angles.model, {}};
-  CHECK(cause_of_failure([&] { fit_pseudolikelihood(on_the_line, angles.draw(angles.truth, 500, 1)); }) == Cause::not_integrable);
+  CHECK(cause_of_failure([&] {
+          fit_pseudolikelihood(on_the_line, angles.draw(angles.truth, 500, 1));
+        }) == Cause::not_integrable);
   const Oracle chain = ising_chain(8);
   Eigen::MatrixXd spins = chain.draw(chain.truth, 500, 1);
   spins.col(3) = spins.col(2);
@@ -92,7 +98,7 @@ TEST_CASE("one image gives a shared coupling with the right error") {
   // On a chain without a field the bonds are independent, so an exact image is easily drawn.
   constexpr Index kSites = 400;
   const auto model = autodiff_model(kSites, 1, [](const auto& theta, const auto& x) {
-                       return theta[0] * (x.head(kSites - 1) * x.tail(kSites - 1)).sum();
+                       return theta[0] * dot(x.head(kSites - 1), x.tail(kSites - 1));
                      }).with_names({"coupling"});
   const Oracle chain = ising_chain(kSites, 0.5);
   constexpr int kImages = 60;
@@ -119,7 +125,8 @@ TEST_CASE("the errors of chosen parameters are those of the whole sandwich") {
     for (Index a = 0; a < 3; ++a) {
       CHECK(few.estimates[a] == all.estimates[chosen[a]]);
       for (Index b = 0; b < 3; ++b) {
-        CHECK(few.covariance(a, b) == Approx(all.covariance(chosen[a], chosen[b])).margin(1e-2 * few.covariance(0, 0)));
+        CHECK(few.covariance(a, b) ==
+              Approx(all.covariance(chosen[a], chosen[b])).margin(1e-2 * few.covariance(0, 0)));
       }
     }
     std::ostringstream table;

@@ -39,7 +39,8 @@ Eigen::MatrixXd checked_draws(const AnyModel<double>& model, double log_partitio
 
 /// Within four standard errors of a share of 2,000, doubled for the chains behind them.
 void check_share(Index count, double share) {
-  CHECK(static_cast<double>(count) / 2000 == Approx(share).margin(4 * std::sqrt(2 * share * (1 - share) / 2000)));
+  CHECK(static_cast<double>(count) / 2000 ==
+        Approx(share).margin(4 * std::sqrt(2 * share * (1 - share) / 2000)));
 }
 
 TEST_CASE("draws and ln Z are exact on every kind of support") {
@@ -85,7 +86,8 @@ TEST_CASE("a narrow component of a mixture is found wherever it lies") {
   Eigen::VectorXd theta(4 * kDimension + 1);
   // N(0, I) and N(10 mean, I / 100), with the same mass.
   theta << Eigen::VectorXd::Zero(kDimension), Eigen::VectorXd::Ones(kDimension), 1000 * mean,
-      Eigen::VectorXd::Constant(kDimension, 100), kDimension * std::log(10) - 5000 * mean.squaredNorm();
+      Eigen::VectorXd::Constant(kDimension, 100),
+      kDimension * std::log(10) - 5000 * mean.squaredNorm();
   const Eigen::MatrixXd X =
       checked_draws(MixtureModel(part, 2), theta, std::log(2) + kDimension * std::log(kTwoPi) / 2);
   check_share((X.rowwise().norm().array() > 5 * mean.norm()).count(), 0.5);
@@ -96,7 +98,8 @@ TEST_CASE("the sampler needs no units, axes or declared bounds") {
     const auto model = fixed_density(3, [](const VarVector& x) {
       return -(square(x[0] * 1e7) + square(x[1] / 1e7) + square(x[2] - 1e6)) / 2;
     });
-    check_share((checked_draws(model, 1.5 * std::log(kTwoPi)).col(0).array() > 1e-7).count(), 0.1587);
+    check_share((checked_draws(model, 1.5 * std::log(kTwoPi)).col(0).array() > 1e-7).count(),
+                0.1587);
   }
   SECTION("a thin ridge") {
     const auto model = fixed_density(2, [](const VarVector& x) {
@@ -111,7 +114,8 @@ TEST_CASE("the sampler needs no units, axes or declared bounds") {
     check_share((X.array().abs() > 10).count(), 4 * std::atan(0.1) / kTwoPi);
   }
   SECTION("poles at 0, which is not declared") {
-    const auto model = fixed_density(20, [](const VarVector& x) { return -(log(x) / 2 + x).sum(); });
+    const auto model =
+        fixed_density(20, [](const VarVector& x) { return -(log(x) / 2 + x).sum(); });
     const Eigen::MatrixXd X = checked_draws(model, 20 * std::lgamma(0.5));
     check_share((X.col(7).array() < 0.01).count(), std::erf(0.1));
   }
@@ -119,12 +123,14 @@ TEST_CASE("the sampler needs no units, axes or declared bounds") {
     const auto model = fixed_density(2, [](const VarVector& x) {
       return x[0] * std::log(0.3) + x[1] * std::log(1000) - lgamma(x[0] + 1) - lgamma(x[1] + 1);
     });
-    const Eigen::MatrixXd X = checked_draws(model.with_support(ProductSet(2, Domain::integers(0))), 1000.3);
+    const Eigen::MatrixXd X =
+        checked_draws(model.with_support(ProductSet(2, Domain::integers(0))), 1000.3);
     check_share((X.col(0).array() == 0).count(), std::exp(-0.3));
   }
   SECTION("a sphere") {
     const auto model = fixed_density(3, [](const VarVector& x) { return 50 * x[2]; });
-    const Eigen::MatrixXd X = checked_draws(model.with_support(Sphere(3)), 50 + std::log(kTwoPi / 50));
+    const Eigen::MatrixXd X =
+        checked_draws(model.with_support(Sphere(3)), 50 + std::log(kTwoPi / 50));
     check_share((X.col(2).array() < 0.98).count(), std::exp(-1));
   }
 }
@@ -141,7 +147,8 @@ TEST_CASE("a model in float is sampled too") {
 TEST_CASE("draws have the same bits at any thread count") {
   const Oracle chain = well_chain(5);
   const auto with = [&](int threads, std::uint64_t seed) {
-    return sample(chain.model, chain.truth, 300, {.seed = seed, .threads = threads, .tolerance = 0.05});
+    return sample(chain.model, chain.truth, 300,
+                  {.seed = seed, .threads = threads, .tolerance = 0.05});
   };
   const Draws<double> one = with(1, 0);
   const Draws<double> three = with(3, 0);
@@ -154,14 +161,20 @@ TEST_CASE("a model that cannot be sampled gets an error, not a number") {
   const auto cause = [](const AnyModel<double>& model) {
     return cause_of_failure([&] { sample(model, Eigen::VectorXd::Ones(1), 100); });
   };
-  CHECK(cause(fixed_density(2, [](const VarVector& x) { return -square(x[0] - x[1]); })) == Cause::not_integrable);
-  CHECK(cause(fixed_density(1, [](const VarVector& x) { return cos(x[0]); })) == Cause::not_integrable);
-  CHECK(cause(fixed_density(1, [](const VarVector& x) { return -log(x[0]) - x[0]; })) == Cause::not_integrable);
-  CHECK(cause(fixed_density(1, [](const VarVector& x) { return log(-1 - square(x[0])); })) == Cause::no_start);
+  CHECK(cause(fixed_density(2, [](const VarVector& x) { return -square(x[0] - x[1]); })) ==
+        Cause::not_integrable);
+  CHECK(cause(fixed_density(1, [](const VarVector& x) { return cos(x[0]); })) ==
+        Cause::not_integrable);
+  CHECK(cause(fixed_density(1, [](const VarVector& x) { return -log(x[0]) - x[0]; })) ==
+        Cause::not_integrable);
+  CHECK(cause(fixed_density(1, [](const VarVector& x) { return log(-1 - square(x[0])); })) ==
+        Cause::no_start);
 
   // The state with all spins up has the weight exp(40 J), and hardly any other notices it.
   const auto needle = [](double coupling) {
-    return fixed_density(40, [=](const VarVector& x) { return 40 * coupling * pow((x.sum() / 40 + 1) / 2, 30); })
+    return fixed_density(
+               40,
+               [=](const VarVector& x) { return 40 * coupling * pow((x.sum() / 40 + 1) / 2, 30); })
         .with_support(ProductSet(40, Domain::of({-1, 1})));
   };
   CHECK(cause(needle(0.8)) == Cause::not_mixed);
@@ -175,7 +188,9 @@ TEST_CASE("sample refuses bad arguments, and can be cancelled") {
   CHECK_THROWS_WITH(sample(model, theta, -1), ContainsText("rows is -1"));
   CHECK_THROWS_WITH(sample(model, theta, 1, {.tolerance = 0}), ContainsText("options.tolerance"));
   CHECK(sample(model, theta, 0).log_partition == Approx(std::log(8)));
-  CHECK(sample(model, theta, 10, {.progress = [](const Progress&) { return false; }}).points.rows() == 0);
+  CHECK(
+      sample(model, theta, 10, {.progress = [](const Progress&) { return false; }}).points.rows() ==
+      0);
 }
 
 }  // namespace

@@ -89,14 +89,17 @@ TEST_CASE("the check of ln Z sees mass that the noise misses", "[nce]") {
   CHECK(fit.summary.log_partition_error == Approx(-std::log(0.75)).margin(0.05));
   const NormalizerCheck again = check_normalizer(fit, x, 20'000);
   CHECK(again.log_partition == Approx(kLogRootTwoPi).margin(0.05));
-  CHECK(again.standard_error > 0.2);
+  CHECK(again.standard_error < 0.02);  // from annealing, which finds that mass
 }
 
-TEST_CASE("a ln Z that default noise cannot vouch for is refused", "[nce][slow]") {
+TEST_CASE("a ln Z that default noise cannot vouch for comes from annealing", "[nce][slow]") {
   // Each angle follows twice the last, which neither a Gaussian nor a difference of angles does.
   const MatrixXd x = chain(1000, 12, 20, 0, 2 * kPi, 2);
-  CHECK_THROWS_WITH(fit_nce(chain_model(12, 0, 2 * kPi, 2), x, {.noise_ratio = 20}),
-                    ContainsText("ln Z rests on") || ContainsText("no overlap"));
+  const auto fit = fit_nce(chain_model(12, 0, 2 * kPi, 2), x, {.noise_ratio = 20});
+  CHECK(fit.log_partition ==
+        Approx(std::log(2 * kPi) + 11 * log_von_mises_constant(fit.parameters[0]))
+            .margin(0.05)
+            .epsilon(0));
 }
 
 TEST_CASE("default noise conforms", "[nce]") {

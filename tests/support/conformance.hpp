@@ -61,7 +61,8 @@ struct Bare {
   Index dimension() const { return model.dimension(); }
   Index parameter_count() const { return model.parameter_count(); }
   Support support() const { return declared; }
-  void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out, Workspace& own) const {
+  void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
+                   Workspace& own) const {
     model.log_density(theta, x, out, own);
   }
   void add_gradient(const Vector<S>& theta, const Block<S>& x, const Column<S>& weights,
@@ -89,11 +90,14 @@ void check_conditionals(const AnyModel<Scalar>& model, const Vector<Scalar>& the
     by_whole.evaluate(whole, theta, x, j, values, expected);
     own.evaluate(model, theta, x, j, values, found);
     found.col(1) += expected.col(0) - found.col(0);
-    CHECK(agree<Scalar>(found.col(1).template cast<double>(), expected.col(1).template cast<double>()));
-    Vector<Scalar> gradients[2] = {Vector<Scalar>::Ones(theta.size()), Vector<Scalar>::Ones(theta.size())};
+    CHECK(agree<Scalar>(found.col(1).template cast<double>(),
+                        expected.col(1).template cast<double>()));
+    Vector<Scalar> gradients[2] = {Vector<Scalar>::Ones(theta.size()),
+                                   Vector<Scalar>::Ones(theta.size())};
     own.add_gradient(model, theta, x, j, values, weights, gradients[0]);
     by_whole.add_gradient(whole, theta, x, j, values, weights, gradients[1]);
-    CHECK(agree<Scalar>(gradients[0].template cast<double>(), gradients[1].template cast<double>()));
+    CHECK(
+        agree<Scalar>(gradients[0].template cast<double>(), gradients[1].template cast<double>()));
   }
 }
 

@@ -16,14 +16,16 @@ inline AnyModel<double> by_hand(const AnyModel<double>& model) {
 
 /// Each mean of ∇ ln φ over the points is within six standard errors of its exact value. The
 /// errors are those of independent rows, from the scatter of the means of exact draws.
-inline void check_moments(const Oracle& oracle, const Eigen::VectorXd& theta, const DataView& points) {
+inline void check_moments(const Oracle& oracle, const Eigen::VectorXd& theta,
+                          const DataView& points) {
   constexpr Index kBatches = 40;
   constexpr Index kRows = 100;
   const Eigen::VectorXd exact = oracle.mean_scores(theta);
   const Eigen::MatrixXd drawn = oracle.draw(theta, kBatches * kRows, 99);
   Eigen::ArrayXd variances = Eigen::ArrayXd::Zero(theta.size());
   for (Index b = 0; b < kBatches; ++b) {
-    const Eigen::VectorXd mean = mean_log_density(oracle.model, theta, drawn.middleRows(b * kRows, kRows)).gradient;
+    const Eigen::VectorXd mean =
+        mean_log_density(oracle.model, theta, drawn.middleRows(b * kRows, kRows)).gradient;
     variances += (mean - exact).array().square() * kRows / kBatches / points.rows();
   }
   const Eigen::ArrayXd errors = mean_log_density(oracle.model, theta, points).gradient - exact;

@@ -3,8 +3,8 @@
 // they were written, and nothing is multiplied out, so x − μ loses no digits.
 #pragma once
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "unnorm/autodiff/program.hpp"

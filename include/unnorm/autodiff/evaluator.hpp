@@ -139,7 +139,8 @@ class Evaluator {
         if (to.adjoint == kNone) continue;
         if (instruction.twin != kNone) {
           const Scalar sign = instruction.op == Op::sin ? 1 : -1;
-          add_chained<Scalar>(from, {sign, column(instruction.twin)}, so_far(to), adjoint(to.adjoint));
+          add_chained<Scalar>(from, {sign, column(instruction.twin)}, so_far(to),
+                              adjoint(to.adjoint));
           continue;
         }
         rules_[instruction.op].template kernels<Scalar>().backward[k](

@@ -167,7 +167,8 @@ class Slicer {
     for (const Use& leaf : leaves_.at(need.first)) {
       const int term = copies.at(terms_of(leaf.node));
       if (leaf.negative) {
-        sum = record(tape_.rules()[Op::subtract], {sum != kNone ? sum : own.constant(0), term, kNone});
+        sum = record(tape_.rules()[Op::subtract],
+                     {sum != kNone ? sum : own.constant(0), term, kNone});
       } else {
         sum = sum != kNone ? record(rule_of<Op::add>(), {sum, term, kNone}) : term;
       }

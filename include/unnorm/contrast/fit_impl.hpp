@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include "unnorm/contrast/pseudolikelihood_impl.hpp"
 #include "unnorm/contrast/fit.hpp"
+#include "unnorm/contrast/pseudolikelihood_impl.hpp"
 #include "unnorm/contrast/response_sampler.hpp"
 #include "unnorm/contrast/step_sampler.hpp"
 #include "unnorm/engine/default_support.hpp"
@@ -135,8 +135,9 @@ Inference infer_paired(const UnnormalizedFit<AnyModel<Scalar>>& fit, const DataV
   again.starts = 1;
   Eigen::MatrixXd storage;
   const DataView rows = paired_rows(check, fit.model, X, Y, again, storage);
-  const Sampling sampling{options, again.weights, fit.summary.unbounded, false, again.tolerance,
-                          0, /*has_constant=*/false};
+  const Sampling sampling{
+      options, again.weights,         fit.summary.unbounded, false, again.tolerance,
+      0,       /*has_constant=*/false};
   if (fit.method.pseudolikelihood) return infer_pseudolikelihood(check, fit, rows, again, sampling);
   check.between("the fit's noise_ratio", fit.summary.noise_ratio, 1, kMostPerRow);
   check_fit(check, fit.model, rows, again);

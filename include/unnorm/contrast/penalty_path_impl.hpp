@@ -41,7 +41,8 @@ class PathSearch {
     Solution<Scalar> found = without_penalised();
     std::vector<Eigen::VectorXd> of_folds(kFolds, found.minimum.x);
     double penalty = largest_penalty(found);
-    for (int worse = 0; std::ssize(steps_) < kMostPenalties && worse < kPatience; penalty *= kFall) {
+    for (int worse = 0; std::ssize(steps_) < kMostPenalties && worse < kPatience;
+         penalty *= kFall) {
       NceOptions penalised = from(found.minimum.x);
       penalised.l1 = penalty;
       found = find_optimum(method_.problem(), method_.rows(), penalised);
@@ -51,7 +52,8 @@ class PathSearch {
       steps_.push_back(std::move(step));
       worse = lowest() + 1 == std::ssize(steps_) ? 0 : worse + (wider ? 1 : 0);
       const Progress now{"penalties", static_cast<int>(steps_.size()), steps_.back().losses.mean()};
-      if (!monitor_.report(now) || steps_.back().kept() == count() || penalty * kFall < least_) break;
+      if (!monitor_.report(now) || steps_.back().kept() == count() || penalty * kFall < least_)
+        break;
     }
     return result();
   }

@@ -29,8 +29,12 @@ UnnormalizedFit<AnyModel<Scalar>> pseudolikelihood_fit(const Check& check,
   options.progress = nullptr;
   return {own,
           found.parameters(),
-          {found.minimum.summary, method.problem().sampler.name(), found.contrast.batch.per_row,
-           {}, support, found.unbounded},
+          {found.minimum.summary,
+           method.problem().sampler.name(),
+           found.contrast.batch.per_row,
+           {},
+           support,
+           found.unbounded},
           {.pseudolikelihood = true},
           std::move(options)};
 }

@@ -15,7 +15,8 @@
 
 namespace unnorm {
 
-/// How a fit by conditional or ranking NCE, or by pseudo-likelihood, went. Its loss is the mean for a data point.
+/// How a fit by conditional or ranking NCE, or by pseudo-likelihood, went. Its loss is the mean for
+/// a data point.
 struct ContrastSummary : Summary {
   std::string noise{};    ///< The noise that was used.
   Index noise_ratio = 0;  ///< K, the number of noise points for each data point.
@@ -34,7 +35,7 @@ struct ContrastMethod {
   /// For ranking NCE, how many of the last columns are Y. Conditional NCE has none.
   std::optional<Index> responses{};
   std::optional<AnyNoise<Scalar>> noise{};  ///< For ranking NCE, the noise, if it was given.
-  Eigen::VectorXd scale{};  ///< For conditional NCE, the NoiseScale, if it was given.
+  Eigen::VectorXd scale{};        ///< For conditional NCE, the NoiseScale, if it was given.
   bool pseudolikelihood = false;  ///< Whether it was neither, but pseudo-likelihood.
 };
 

@@ -28,7 +28,8 @@ Vector<Scalar> detail::unnormalized_log_density(const AnyModel<Scalar>& model,
 
 template <Real Scalar>
 Matrix<Scalar> detail::sample_unnormalized(const AnyModel<Scalar>& model,
-                                           const Eigen::VectorXd& parameters, const Support& support,
+                                           const Eigen::VectorXd& parameters,
+                                           const Support& support,
                                            const ContrastMethod<Scalar>& method, Index rows,
                                            std::uint64_t seed, int threads) {
   const Check check("UnnormalizedFit::sample");

@@ -137,7 +137,8 @@ class StepSampler final : public Sampler<Scalar> {
     const Vector<Scalar> theta = x.head(count).cast<Scalar>();
     const Block<Scalar> points = typical_points(pilot.data()).template cast<Scalar>();
     const Preconditioner inverse =
-        Curvature(pilot, x, x.size() <= kAlwaysDense ? Detail::dense : Detail::windows, 0).inverse(limits.l2);
+        Curvature(pilot, x, x.size() <= kAlwaysDense ? Detail::dense : Detail::windows, 0)
+            .inverse(limits.l2);
     const Mask free = limits.free_at(x);
     typename AnyModel<Scalar>::Workspace workspace;
     Column<Scalar> weights;

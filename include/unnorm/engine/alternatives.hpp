@@ -48,21 +48,26 @@ struct Alternatives {
       u[i] = static_cast<S>(free);
       shares[i] = static_cast<S>(marginal.share_below(free));
       absent[i] = lowest <= shares[i] && shares[i] <= highest ? 0 : kInfinity<S>;
-      spacing[i] = (highest - lowest) * static_cast<S>((depth > 0 ? std::exp(-depth) : 1) / static_cast<double>(window));
+      spacing[i] = (highest - lowest) *
+                   static_cast<S>((depth > 0 ? std::exp(-depth) : 1) / static_cast<double>(window));
       after[i] = static_cast<S>(depth > 0 ? random.below(window) : window);
     }
     for (Index k = 0; k < window; ++k) {
-      const auto step = [=, k = static_cast<S>(k), all = static_cast<S>(window)](auto from, auto gap,
-                                                                              auto most) {
+      const auto step = [=, k = static_cast<S>(k), all = static_cast<S>(window)](
+                            auto from, auto gap, auto most) {
         const auto share = from + gap * (k <= most ? simd::broadcast(k) : simd::broadcast(k - all));
-        return share < lowest ? share + (highest - lowest) : share > highest ? share - (highest - lowest) : share;
+        return share < lowest    ? share + (highest - lowest)
+               : share > highest ? share - (highest - lowest)
+                                 : share;
       };
       Column<S> moved;
       simd::transform(moved.data(), step, shares.data(), spacing.data(), after.data());
       if (k > 0) marginal.quantiles(moved, u.data());
       marginal.to_values(u.data(), &values(0, k), log_slope.data());
       if (uniform) continue;
-      const auto density = [&](auto free, auto slope) { return marginal.log_density(free) - slope; };
+      const auto density = [&](auto free, auto slope) {
+        return marginal.log_density(free) - slope;
+      };
       simd::transform(&log_noise(0, k), density, u.data(), log_slope.data());
       if (k > 0) log_noise.col(k).array() += absent;
     }

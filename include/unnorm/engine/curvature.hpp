@@ -63,8 +63,7 @@ class Curvature {
     if (dense) windows_.push_back({0, size});
     // Windows overlap by half, so that every parameter is in two.
     constexpr Index kHalf = kWindowSize / 2;
-    for (Index middle = 0; windowed && middle - kHalf < size;
-         middle += kHalf) {
+    for (Index middle = 0; windowed && middle - kHalf < size; middle += kHalf) {
       const Index first = std::max<Index>(0, middle - kHalf);
       windows_.push_back({first, std::min(size, middle + kHalf) - first});
     }
@@ -132,7 +131,8 @@ class Curvature {
     const double mean = sum / count;
     const double noise = 2 / static_cast<double>(rows_.rows());
     const double kept = 1 - noise / std::max(noise, squares / count - mean * mean);
-    for (double& entry : logs) entry = is_finite(entry) ? std::exp(-(mean + kept * (entry - mean)) / 2) : 1;
+    for (double& entry : logs)
+      entry = is_finite(entry) ? std::exp(-(mean + kept * (entry - mean)) / 2) : 1;
     return [units = logs](const Eigen::VectorXd& gradient, const Mask&) -> Eigen::VectorXd {
       return gradient.cwiseProduct(units).cwiseProduct(units);
     };

@@ -130,7 +130,8 @@ class Descent {
     if (contrast_.batch.local()) {
       // Here even a small window costs many evaluations. The terms of a finite set are bounded and
       // of one size, so the diagonal usually does for them.
-      const bool paid = evaluations_ * contrast_.batch.blocks() >= sums_for(std::min(size, kWindowSize));
+      const bool paid =
+          evaluations_ * contrast_.batch.blocks() >= sums_for(std::min(size, kWindowSize));
       // A prior gives all parameters one unit. Steps in it never leave the directions that the data
       // determines, as steps in any other would.
       if (!paid && is_finite(contrast_.model.prior_scale())) return {};

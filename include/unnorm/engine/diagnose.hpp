@@ -93,13 +93,16 @@ void check_digits(const Check& check, const Contrast<Scalar>& contrast, const Li
   const bool whole = !contrast.batch.local() || !has_conditionals(contrast.model);
   const double size =
       Probe<Scalar>(contrast.model, x)(typical_points(contrast.data())).abs().mean();
-  if (whole && size * std::numeric_limits<Scalar>::epsilon() > (contrast.batch.paired() ? 1e-3 : 1e-2)) {
+  if (whole &&
+      size * std::numeric_limits<Scalar>::epsilon() > (contrast.batch.paired() ? 1e-3 : 1e-2)) {
     check.fail(Cause::precision_lost, "ln φ is about ", size,
                ", so large that it has no digits left; centre the data, ",
                "write ln φ in terms of x less its mean, or drop parameters that have no effect");
   }
   // On a finite set the terms are bounded, and a sketch would cost a local fit a third of its time.
-  if (contrast.batch.local() && contrast.model.is_linear() && is_finite_set(contrast.model.support())) return;
+  if (contrast.batch.local() && contrast.model.is_linear() &&
+      is_finite_set(contrast.model.support()))
+    return;
   if (rounding_blur(contrast, x, limits.free_at(x)) > 0.02) {
     check.fail(Cause::precision_lost,
                "θ has no digits left: rounding it to the model's scalar type changes the density; ",
@@ -121,7 +124,8 @@ std::vector<Index> check_optimum(const Problem<Scalar>& problem, const Limits& l
   check_overlap(check, !(solution.at_minimum.errors * contrast.rows() * sharing < 0.5));
   if (finished) {
     check_differentiable(check, contrast, limits, x, problem.covariates);
-    // A loss without Z needs this too, since it takes the data to follow φ wherever its noise falls.
+    // A loss without Z needs this too, since it takes the data to follow φ wherever its noise
+    // falls.
     check_integrates(check, problem.model, x, typical_points(contrast.data()), problem.covariates);
   }
   std::vector<Index> running = Runaways(contrast, limits, solution.start, x).find();

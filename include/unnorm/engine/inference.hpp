@@ -1,8 +1,8 @@
 // What `infer` reports: error bars, and criteria for choosing between models.
 #pragma once
 
-#include <string>
 #include <iosfwd>
+#include <string>
 #include <vector>
 
 #include "unnorm/core/types.hpp"

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "unnorm/engine/site_terms.hpp"
 #include "unnorm/engine/batch.hpp"
 #include "unnorm/engine/loss.hpp"
+#include "unnorm/engine/site_terms.hpp"
 #include "unnorm/model/any_model.hpp"
 
 namespace unnorm::detail {

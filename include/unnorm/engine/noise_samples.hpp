@@ -1,9 +1,9 @@
 // Noise that the caller drew, and the choice between that and a distribution.
 #pragma once
 
-#include <utility>
 #include <memory>
 #include <string>
+#include <utility>
 #include <variant>
 
 #include "unnorm/noise/any_noise.hpp"

@@ -23,8 +23,11 @@ class Pseudolikelihood {
         rows_(charted_.size() > 0 ? DataView(charted_) : X),
         model_(in_free_coordinates(model)),
         sampler_(sampler_for(check, options, window)),
-        problem_{check, model_, *sampler_,
-                 is_local() ? Loss<Scalar>(ranking<Scalar>) : pairwise_logistic<Scalar>, false,
+        problem_{check,
+                 model_,
+                 *sampler_,
+                 is_local() ? Loss<Scalar>(ranking<Scalar>) : pairwise_logistic<Scalar>,
+                 false,
                  /*covariates: only the conditionals need to integrate*/ model_.dimension()} {}
   Pseudolikelihood(const Pseudolikelihood&) = delete;
 
@@ -83,8 +86,9 @@ class Pseudolikelihood {
       }
       conditionals.evaluate(model_, theta, rows, j, values, heights);
       if (!((heights.col(1) - heights.col(0)).maxCoeff() > -std::log(kFarthest))) continue;
-      problem_.check.fail(Cause::not_integrable, "the fitted φ does not integrate over variable ", j,
-                          " in ", domain.name(), "; declare the set that the model lives on with ",
+      problem_.check.fail(Cause::not_integrable, "the fitted φ does not integrate over variable ",
+                          j, " in ", domain.name(),
+                          "; declare the set that the model lives on with ",
                           "with_support, or make φ decay by another term or by bounds on θ");
     }
   }

@@ -47,7 +47,8 @@ class Runaways {
       do {
         kernel.apply(contrast_.loss);
         for (Index k = 1; k < kernel.members(); ++k) {
-          faded[0] += (kLeast * kernel.terms().weights - kernel.slopes().col(k).array()).max(0).sum();
+          faded[0] +=
+              (kLeast * kernel.terms().weights - kernel.slopes().col(k).array()).max(0).sum();
         }
       } while (kernel.advance());
     };

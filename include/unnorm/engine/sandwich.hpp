@@ -40,7 +40,7 @@ inline void check_reported(const Check& check, const InferenceOptions& options, 
 template <Real Scalar>
 Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const Limits& limits,
                    const Eigen::VectorXd& estimates, const Sampling& sampling,
- const Batch<Scalar>* replicas = nullptr);
+                   const Batch<Scalar>* replicas = nullptr);
 
 }  // namespace unnorm::detail
 

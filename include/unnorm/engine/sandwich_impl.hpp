@@ -3,8 +3,8 @@
 // vanishes are reported as unidentified, and the rest are scaled so that H is the identity.
 #pragma once
 
-#include <numeric>
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -115,7 +115,7 @@ void check_stationary(const Check& check, const Contrast<Scalar>& contrast, cons
 template <Real Scalar>
 Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const Limits& limits,
                    const Eigen::VectorXd& estimates, const Sampling& sampling,
- const Batch<Scalar>* replicas) {
+                   const Batch<Scalar>* replicas) {
   const InferenceOptions& options = sampling.options;
   const Index count = contrast.data().count;
   if (options.groups.size() > 0) check.size("options.groups", options.groups.size(), count);
@@ -208,8 +208,9 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
     result.degrees_of_freedom = degrees_of_freedom(
         contrast, estimates, transposed_times(directions.transpose(), scaled), *groups, total);
   }
-  mark_unidentified(basis ? moved_by(axes.null, *basis, least_effect, free.size()) : chosen.unidentified,
-                    reported, result);
+  mark_unidentified(
+      basis ? moved_by(axes.null, *basis, least_effect, free.size()) : chosen.unidentified,
+      reported, result);
   mark_unidentified(sampling.unbounded, reported, result);
   if (at_infinity) mark_unidentified({free.size() - 1}, reported, result);
   result.ncic = result.robust_ncic = std::numeric_limits<double>::quiet_NaN();

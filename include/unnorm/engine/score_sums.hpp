@@ -3,17 +3,17 @@
 // Hessian of its loss by them, which differences of the slopes give.
 #pragma once
 
-#include <optional>
 #include <cmath>
+#include <optional>
 #include <vector>
 
-#include "unnorm/optimize/preconditioner.hpp"
-#include "unnorm/engine/score_differences.hpp"
 #include "unnorm/engine/limits.hpp"
+#include "unnorm/engine/score_differences.hpp"
 #include "unnorm/engine/sketch.hpp"
 #include "unnorm/linalg/cholesky.hpp"
 #include "unnorm/linalg/cross_products.hpp"
 #include "unnorm/linalg/dense_products.hpp"
+#include "unnorm/optimize/preconditioner.hpp"
 
 namespace unnorm::detail {
 
@@ -151,7 +151,8 @@ ScoreSums score_sums(Contrast<Scalar> contrast, const Eigen::VectorXd& x,
       rows(0, m) = roots.sum();
     } else {
       roots = roots.sqrt();
-      add_scaled(roots.unaryExpr([](double root) { return root > 0 ? 1 / root : 0; }), scores, rows);
+      add_scaled(roots.unaryExpr([](double root) { return root > 0 ? 1 / root : 0; }), scores,
+                 rows);
       rows.col(m) = roots;
     }
     add_upper_products(rows, totals.data() + square);

@@ -37,7 +37,8 @@ class SiteSampler final : public Sampler<Scalar> {
     PointSet<Scalar> data = plain_points<Scalar>(rows, threads_);
     // A row has a term for each variable, so fewer rows make a pilot.
     if (stage == Stage::pilot) {
-      data = *thinned(data, std::max({2 * kBlockRows, 4 * kPilotRows / rows.cols(), 80 * parameters_ / rows.cols()}));
+      data = *thinned(data, std::max({2 * kBlockRows, 4 * kPilotRows / rows.cols(),
+                                      80 * parameters_ / rows.cols()}));
     }
     if (weights.size() > 0) set_weights(data, weights, sample_count(weights, rows.rows()));
     alternatives_.seed = seed;

@@ -125,11 +125,15 @@ class TailExplorer {
       for (Index i = 0; i < kBlockRows; ++i) moved(i, j) += gains[i] * (from[i] - from[others[i]]);
     }
     const Column<double> values = height(moved);
-    const auto take = [](auto value, auto bar, auto theirs, auto own) { return value > bar ? theirs : own; };
+    const auto take = [](auto value, auto bar, auto theirs, auto own) {
+      return value > bar ? theirs : own;
+    };
     for (const Index j : open_) {
-      simd::transform(&walkers(0, j), take, values.data(), thresholds.data(), &moved(0, j), &walkers(0, j));
+      simd::transform(&walkers(0, j), take, values.data(), thresholds.data(), &moved(0, j),
+                      &walkers(0, j));
     }
-    simd::transform(heights.data(), take, values.data(), thresholds.data(), values.data(), heights.data());
+    simd::transform(heights.data(), take, values.data(), thresholds.data(), values.data(),
+                    heights.data());
   }
 
   /// The largest interquartile range of a variable, in units of the data's range.

@@ -58,7 +58,8 @@ class MiniBatchFit {
     check_overlap(problem_.check, solution.at_minimum.errors >= 1e-3);
     // Without a Z, what a network does far from all data and noise has no bearing on its fit.
     if (found.summary.finished() && (problem_.has_constant || !model_.is_network())) {
-      check_integrates(problem_.check, problem_.model, found.x, typical_points(first.data()), problem_.covariates);
+      check_integrates(problem_.check, problem_.model, found.x, typical_points(first.data()),
+                       problem_.covariates);
     }
     return solution;
   }
@@ -112,7 +113,9 @@ class MiniBatchFit {
         model_.is_network()
             ? TrainingBasis(x)
             : TrainingBasis(
-                  Curvature(draw(rows_, Stage::mini_batch), x, x.size() <= kMostOrthogonal ? Detail::dense : Detail::windows, 0), x);
+                  Curvature(draw(rows_, Stage::mini_batch), x,
+                            x.size() <= kMostOrthogonal ? Detail::dense : Detail::windows, 0),
+                  x);
     Minimum found = descend_in_batches(held_out, next, basis, problem_.has_constant,
                                        adam_options(done, steps), seeds_.bits());
     found.summary.evaluations = found.summary.iterations += done;

@@ -5,13 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/noise/permutation.hpp"
 #include "unnorm/engine/charted_model.hpp"
 #include "unnorm/engine/integrability.hpp"
 #include "unnorm/mcmc/anneal.hpp"
 #include "unnorm/mcmc/explorer.hpp"
 #include "unnorm/mcmc/islands.hpp"
 #include "unnorm/mcmc/modes.hpp"
+#include "unnorm/noise/permutation.hpp"
 
 namespace unnorm::detail {
 
@@ -20,7 +20,8 @@ template <Real Scalar>
 Target<Scalar> target_around(const AnyModel<Scalar>& model, const Eigen::VectorXd& parameters,
                              const Eigen::MatrixXd& points, const Block<double>& typical) {
   const Vector<Scalar> theta = parameters.head(model.parameter_count()).template cast<Scalar>();
-  const std::vector<Domain> domains = apparent_domains<Scalar>(model, theta, typical.cast<Scalar>());
+  const std::vector<Domain> domains =
+      apparent_domains<Scalar>(model, theta, typical.cast<Scalar>());
   return {model, parameters,
           domains.empty() ? std::vector<Marginal>() : marginals_around(points, domains)};
 }
@@ -59,7 +60,8 @@ Population<Scalar> anneal_around(const Check& check, const AnyModel<Scalar>& mod
 template <Real Scalar>
 Population<Scalar> anneal_modes(const Check& check, const AnyModel<Scalar>& model,
                                 const Eigen::VectorXd& parameters,
-                                const std::vector<Eigen::MatrixXd>& modes, AnnealingOptions options) {
+                                const std::vector<Eigen::MatrixXd>& modes,
+                                AnnealingOptions options) {
   std::vector<Population<Scalar>> parts;
   Eigen::VectorXd logs(modes.size());
   for (Index k = 0; k < logs.size(); ++k) {
@@ -88,7 +90,9 @@ Population<Scalar> anneal_free(const Check& check, const AnyModel<Scalar>& model
                                const AnnealingOptions& options) {
   const std::vector<Domain> domains = domains_of(model.support());
   if (points.rows() == 0 && domains.empty()) {
-    points = sample(PermutationNoise<double>(model.dimension(), std::get<Permutations>(model.support()).first), kBlockRows, options.seed, 1);
+    points = sample(
+        PermutationNoise<double>(model.dimension(), std::get<Permutations>(model.support()).first),
+        kBlockRows, options.seed, 1);
   } else if (points.rows() == 0) {
     points = explore(check, model, parameters, options.seed);
   }

@@ -73,7 +73,8 @@ class Explorer {
   /// variables are alike, as they are in the ordered states of a model that treats them alike.
   void guess(Position<Scalar>& trial, Index i, bool positive) {
     Random& random = chains_.random;
-    const double size = std::pow(10, 8 * (static_cast<double>(i) + random.uniform()) / kBlockRows - 4);
+    const double size =
+        std::pow(10, 8 * (static_cast<double>(i) + random.uniform()) / kBlockRows - 4);
     const double common = i % 4 == 1 ? 1 : -1;
     for (Index j = 0; j < trial.x.cols(); ++j) {
       const Marginal& marginal = target_.marginals[j];
@@ -113,7 +114,8 @@ class Explorer {
     const Scalar lowest = heights.maxCoeff() - static_cast<Scalar>(10 * d + 20);
     Eigen::MatrixXd points((heights >= lowest).count(), d);
     for (Index i = 0, row = 0; i < kBlockRows; ++i) {
-      if (heights[i] >= lowest) points.row(row++) = chains_.position.x.row(i).template cast<double>();
+      if (heights[i] >= lowest)
+        points.row(row++) = chains_.position.x.row(i).template cast<double>();
     }
     return points;
   }

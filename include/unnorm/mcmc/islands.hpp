@@ -19,7 +19,8 @@ template <Real Scalar>
 class Islands {
  public:
   /// `known` has points where the model should have mass.
-  Islands(const Check& check, const Target<Scalar>& target, Block<Scalar> known, const AnnealingOptions& options)
+  Islands(const Check& check, const Target<Scalar>& target, Block<Scalar> known,
+          const AnnealingOptions& options)
       : check_(check),
         target_(target),
         known_(std::move(known)),
@@ -67,8 +68,10 @@ class Islands {
     constexpr double kMostVariance = 0.25;
     constexpr double kMostChainsPerDraw = 100;
     islands_.clear();
-    const Index least = std::max(kLeastIslands, block_count(std::max(options_.chains, options_.draws)));
-    for (Index count = kLeastIslands; count > std::ssize(islands_); count = std::max(least, needed())) {
+    const Index least =
+        std::max(kLeastIslands, block_count(std::max(options_.chains, options_.draws)));
+    for (Index count = kLeastIslands; count > std::ssize(islands_);
+         count = std::max(least, needed())) {
       const bool first = islands_.empty();
       add_islands(count);
       summarize();
@@ -77,14 +80,17 @@ class Islands {
       if (!(variance <= kMostVariance && log_spread() <= 2 * std::sqrt(kMostVariance))) {
         return text("independent runs differ in ln Z by about ", log_spread());
       }
-      if (population_.effective_size * kMostChainsPerDraw < static_cast<double>(count * kBlockRows)) {
+      if (population_.effective_size * kMostChainsPerDraw <
+          static_cast<double>(count * kBlockRows)) {
         return "independent runs end in different places";
       }
       if (first) check_digits();
       if (!first || !options_.checked) continue;
-      const double gap = ReturnCheck<Scalar>(target_, schedule_, options_.seed + attempt_, options_.threads)
+      const double gap =
+          ReturnCheck<Scalar>(target_, schedule_, options_.seed + attempt_, options_.threads)
               .unexplained_gap({known_, ends_[0], ends_[1]}, population_.log_partition,
-                               log_sum_exp(logs(&Island::log_at_first)) - std::log(count), log_spread());
+                               log_sum_exp(logs(&Island::log_at_first)) - std::log(count),
+                               log_spread());
       if (gap > 0) {
         return text("ln Z is higher by ", gap, " on the way back than on the way there");
       }
@@ -100,7 +106,8 @@ class Islands {
     const double for_error =
         std::min(count * std::pow(population_.log_partition_error / options_.tolerance, 2),
                  kAffordable / work);
-    const double for_draws = count * static_cast<double>(options_.draws) / population_.effective_size;
+    const double for_draws =
+        count * static_cast<double>(options_.draws) / population_.effective_size;
     const double wanted = std::max(for_error, for_draws);
     // An estimate from few islands is rough, so their number at most triples before the next.
     return wanted <= count ? std::ssize(islands_) : std::lround(std::min(3 * count, wanted + 2));

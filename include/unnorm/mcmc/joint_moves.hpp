@@ -34,7 +34,8 @@ class JointMoves {
           const P step = scale * simd::load(&lengths[i]);
           const P momentum = simd::load(&momenta_(i, k)) + kick * step * simd::load(&forces_(i, j));
           simd::store(&momenta_(i, k), momentum);
-          if (leap < leaps) simd::store(u + i, marginal.wrapped(simd::load(u + i) + step * momentum));
+          if (leap < leaps)
+            simd::store(u + i, marginal.wrapped(simd::load(u + i) + step * momentum));
         }
         ++k;
       }
@@ -59,8 +60,8 @@ class JointMoves {
   }
 
   /// So many steps by a multiple of the difference of two rows of an archive (ter Braak and Vrugt,
-  /// 2008). They follow a ridge however thin it is. One in eight goes by the whole difference, which
-  /// carries a chain from one mode to the same place in another.
+  /// 2008). They follow a ridge however thin it is. One in eight goes by the whole difference,
+  /// which carries a chain from one mode to the same place in another.
   double follow_differences(Powers<Scalar> powers, const Matrix<Scalar>& archive, double multiple,
                             Index steps) {
     Column<Scalar> present = chains_.heights(chains_.position).at(powers);
@@ -82,7 +83,8 @@ class JointMoves {
         for (Index i = 0; i < kBlockRows; ++i) {
           u[i] += factors[i] * (archive(to[i], j) - archive(from[i], j));
         }
-        simd::transform(u, [&](P free) { return target_.marginals[j].wrapped(free); }, u);
+        simd::transform(
+            u, [&](P free) { return target_.marginals[j].wrapped(free); }, u);
       }
       taken += try_trial(powers, present);
     }
@@ -116,8 +118,8 @@ class JointMoves {
     for (const Index j : target_.smooth) {
       // Any force keeps the move valid, so one that is not finite can be taken as 0.
       const auto force = [&marginal = target_.marginals[j], powers](P u, P by_x) {
-        const P sum = powers.of_model * marginal.pull_back(u, by_x) +
-                      powers.of_marginals * marginal.score(u);
+        const P sum =
+            powers.of_model * marginal.pull_back(u, by_x) + powers.of_marginals * marginal.score(u);
         return simd::abs(sum) <= std::numeric_limits<Scalar>::max() ? sum : P{};
       };
       simd::transform(&forces_(0, j), force, &trial_.u()(0, j), &forces_(0, j));

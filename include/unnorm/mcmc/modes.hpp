@@ -22,8 +22,8 @@ UNNORM_LAZY Block<double> block_of(const Eigen::MatrixXd& points) {
 /// deep valley parts it. There are none if they would be too many to anneal one by one.
 template <Real Scalar>
 std::vector<Eigen::MatrixXd> hills_of(const AnyModel<Scalar>& model,
-                                            const Eigen::VectorXd& parameters,
-                                            const Block<double>& points) {
+                                      const Eigen::VectorXd& parameters,
+                                      const Block<double>& points) {
   constexpr Index kMostModes = 24;
   constexpr double kDeep = 10;  // nats, which a chain crosses once in 20,000 tries
   const std::vector<Domain> domains = domains_of(model.support());
@@ -58,8 +58,8 @@ UNNORM_LAZY std::pair<double, double> mean_and_deviation(const Eigen::MatrixXd& 
   return {values.mean(), std::sqrt((values - values.mean()).square().mean())};
 }
 
-/// Points around each of the modes that these lie in. A straight line may cross a valley that chains
-/// go round, so hills are modes only if chains that start on them stay apart.
+/// Points around each of the modes that these lie in. A straight line may cross a valley that
+/// chains go round, so hills are modes only if chains that start on them stay apart.
 template <Real Scalar>
 std::vector<Eigen::MatrixXd> separate_modes(const AnyModel<Scalar>& model,
                                             const Eigen::VectorXd& parameters,
@@ -106,7 +106,8 @@ class CellModel {
       for (Index j = 0; j < dimension(); ++j) {
         const auto [mean, deviation] = mean_and_deviation(modes[k], j);
         means_(j, k) = static_cast<S>(mean);
-        inverse_deviations_(j, k) = static_cast<S>(domains[j].discrete || deviation == 0 ? 0 : 1 / deviation);
+        inverse_deviations_(j, k) =
+            static_cast<S>(domains[j].discrete || deviation == 0 ? 0 : 1 / deviation);
       }
     }
   }

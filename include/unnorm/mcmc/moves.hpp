@@ -15,15 +15,15 @@ enum class Move { sites, gradient, differences };
 /// Settings that suit one β. They are fixed during a run, which keeps its weights unbiased.
 template <Real Scalar>
 struct Tuning {
-  Move best = Move::sites;       ///< Made in each round.
-  std::vector<Move> others{};    ///< Made now and then, for what the best one cannot do.
-  Eigen::VectorXd steps{};       ///< Of each variable's site moves.
-  Eigen::VectorXd scales{};      ///< Of each variable in gradient moves.
-  double leap = 0.5;             ///< The length of a leapfrog step, in those scales.
-  int leaps = 4;                 ///< Their number.
-  Matrix<Scalar> archive{};      ///< Points whose differences are steps.
-  double multiple = 0.5;         ///< Of those differences.
-  double correlation_time = 1;   ///< Of ln φ − ln q, in rounds.
+  Move best = Move::sites;      ///< Made in each round.
+  std::vector<Move> others{};   ///< Made now and then, for what the best one cannot do.
+  Eigen::VectorXd steps{};      ///< Of each variable's site moves.
+  Eigen::VectorXd scales{};     ///< Of each variable in gradient moves.
+  double leap = 0.5;            ///< The length of a leapfrog step, in those scales.
+  int leaps = 4;                ///< Their number.
+  Matrix<Scalar> archive{};     ///< Points whose differences are steps.
+  double multiple = 0.5;        ///< Of those differences.
+  double correlation_time = 1;  ///< Of ln φ − ln q, in rounds.
 };
 
 /// The chains must outlive them.

@@ -1,7 +1,7 @@
 // All islands may miss the same phase, if a barrier hides it while they cool. So a few chains are
 // put where such a phase is likely to be: at the known points, at the highest of the points whose
-// variables are all alike, and wherever further cooling leads. Then they are annealed back. Those in
-// a missed phase stay in it for longer, and so give a higher ln Z than the way there did
+// variables are all alike, and wherever further cooling leads. Then they are annealed back. Those
+// in a missed phase stay in it for longer, and so give a higher ln Z than the way there did
 // (Grosse, Ghahramani and Adams, 2015).
 #pragma once
 
@@ -40,7 +40,8 @@ class ReturnCheck {
       Chains<Scalar> chains(target_, Random(seed_, "return", index));
       if (index == 0) chains.place(starts.known);
       if (index == 1) place_at_highest(chains, starts.known);
-      if (index > 1) cool_and_warm(chains, index == 2 ? starts.first_end : starts.second_end, rounds);
+      if (index > 1)
+        cool_and_warm(chains, index == 2 ? starts.first_end : starts.second_end, rounds);
       // Chains that began cold give a small gap until they have warmed up, so they get more time.
       for (const double patience : {1, 4, 16}) {
         relax(chains, patience * rounds);
@@ -67,7 +68,8 @@ class ReturnCheck {
     chains.place(points);
     Moves<Scalar> moves(chains);
     for (double round = 0; round < rounds; ++round) {
-      moves.round(std::pow(kColdest, 1 - std::abs(2 * round / rounds - 1)), schedule_.last_tuning());
+      moves.round(std::pow(kColdest, 1 - std::abs(2 * round / rounds - 1)),
+                  schedule_.last_tuning());
     }
   }
 
@@ -77,7 +79,8 @@ class ReturnCheck {
     chains.place(known);
     Position<Scalar> alike = chains.position;
     Column<Scalar> shares;
-    for (Index i = 0; i < kBlockRows; ++i) shares[i] = (static_cast<Scalar>(i) + Scalar(0.5)) / kBlockRows;
+    for (Index i = 0; i < kBlockRows; ++i)
+      shares[i] = (static_cast<Scalar>(i) + Scalar(0.5)) / kBlockRows;
     for (Index j = 0; const Marginal& marginal : target_.marginals) {
       marginal.quantiles(shares, &(marginal.is_listed() ? alike.x : alike.u())(0, j++));
     }

@@ -58,7 +58,8 @@ Matrix<Scalar> sample_fit(const Check& check, const AnyModel<Scalar>& model,
     const ThroughNoise<Scalar> through(model, parameters, *noise, own_seed, threads);
     if (through.is_affordable()) return through.draw(rows, through.steps());
     if (!is_declared(model.support())) {
-      check.fail(Cause::not_mixed, "the noise covers the model too poorly to draw through, and does ",
+      check.fail(Cause::not_mixed,
+                 "the noise covers the model too poorly to draw through, and does ",
                  "not say where it lives; declare the model's support with with_support");
     }
     points = through.rough_points();

@@ -107,8 +107,8 @@ class Schedule {
     return {low, std::sqrt(std::max(0.0, -std::log(share_after(low))))};
   }
 
-  /// Rounds for each unit of length. The log-weights then gather a variance of about 8 in all, which
-  /// leaves the mean weights of islands within 20% of each other.
+  /// Rounds for each unit of length. The log-weights then gather a variance of about 8 in all,
+  /// which leaves the mean weights of islands within 20% of each other.
   double pace() const { return slowness_ * length_ / 8; }
 
   void pass(Chains<Scalar>& chains, Moves<Scalar>& moves, Index k, double from, double to) const {

@@ -90,8 +90,10 @@ class SiteMoves {
       marginal.quantiles(chances_, &free_(0, 2));
     }
     for (Index k = 0; k <= count; ++k) {
-      if (marginal.is_warped()) marginal.to_values(&free_(0, k), &values_(0, k), &log_slopes_(0, k));
-      simd::transform(&of_marginal_(0, k), [&](P u) { return marginal.log_density(u); }, &free_(0, k));
+      if (marginal.is_warped())
+        marginal.to_values(&free_(0, k), &values_(0, k), &log_slopes_(0, k));
+      simd::transform(
+          &of_marginal_(0, k), [&](P u) { return marginal.log_density(u); }, &free_(0, k));
     }
     conditionals_.evaluate(chains_.target.model, chains_.target.theta, x_, j,
                            marginal.is_warped() ? values_ : free_, heights_);
@@ -102,8 +104,10 @@ class SiteMoves {
   void try_proposal(Index j, Index k, Scalar of_model, Scalar of_marginal) {
     const Block<Scalar>& values = chains_.target.marginals[j].is_warped() ? values_ : free_;
     // Plain pointers stay in registers, where those of a matrix would be read after each store.
-    Scalar* const present[] = {&heights_(0, 0), &of_marginal_(0, 0), &chains_.position.u()(0, j), &x_(0, j)};
-    const Scalar* const proposed[] = {&heights_(0, k), &of_marginal_(0, k), &free_(0, k), &values(0, k)};
+    Scalar* const present[] = {&heights_(0, 0), &of_marginal_(0, 0), &chains_.position.u()(0, j),
+                               &x_(0, j)};
+    const Scalar* const proposed[] = {&heights_(0, k), &of_marginal_(0, k), &free_(0, k),
+                                      &values(0, k)};
     chains_.uniform.fill(chances_);
     for (Index i = 0; i < kBlockRows; i += simd::kLanes<Scalar>) {
       const P gain = of_model * (simd::load(proposed[0] + i) - simd::load(present[0] + i)) +
@@ -111,7 +115,8 @@ class SiteMoves {
       const auto taken = is_accepted(gain, simd::load(&chances_[i]));
 #pragma GCC unroll 4
       for (int c = 0; c < 4; ++c) {
-        simd::store(present[c] + i, taken ? simd::load(proposed[c] + i) : simd::load(present[c] + i));
+        simd::store(present[c] + i,
+                    taken ? simd::load(proposed[c] + i) : simd::load(present[c] + i));
       }
       simd::store(&taken_[i], taken ? simd::broadcast(Scalar(1)) : P{});
     }

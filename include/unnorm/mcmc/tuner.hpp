@@ -76,7 +76,8 @@ class Tuner {
   /// until that is near the wanted one. The share falls about as 1 / step, and what is left of it
   /// rises about as the step to this power.
   template <class Make>
-  static void fit_step(double& step, double longest, double wanted, double power, const Make& make) {
+  static void fit_step(double& step, double longest, double wanted, double power,
+                       const Make& make) {
     constexpr int kMostTries = 8;
     for (int tries = 0; tries < kMostTries; ++tries) {
       const double taken = make();

@@ -2,12 +2,12 @@
 // many models a program has. The price is one virtual call for a block of 256 samples.
 #pragma once
 
-#include <vector>
-#include <string>
 #include <any>
 #include <functional>
 #include <memory>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "unnorm/core/map_blocks.hpp"
 #include "unnorm/model/model.hpp"
@@ -79,7 +79,9 @@ class AnyModel {
   bool has_input_gradient() const { return model_->has_input_gradient(); }
 
   /// If the model says that φ is a sum, each of its terms with its own part of θ.
-  Summands summands(const Eigen::VectorXd& parameters) const { return model_->summands(parameters); }
+  Summands summands(const Eigen::VectorXd& parameters) const {
+    return model_->summands(parameters);
+  }
 
   /// ln φ of each sample.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,

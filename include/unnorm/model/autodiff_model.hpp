@@ -3,12 +3,12 @@
 // program forwards gives ln φ, and backwards its gradient, by reverse-mode differentiation.
 #pragma once
 
-#include <vector>
-#include <string>
 #include <any>
 #include <functional>
 #include <memory>
+#include <string>
 #include <type_traits>
+#include <vector>
 
 #include "unnorm/autodiff/elementwise.hpp"
 #include "unnorm/model/any_model.hpp"

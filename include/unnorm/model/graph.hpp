@@ -1,10 +1,10 @@
 // Which variables of a graphical model interact.
 #pragma once
 
-#include <span>
 #include <algorithm>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 

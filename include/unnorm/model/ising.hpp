@@ -1,8 +1,8 @@
 // The Ising model, or Boltzmann machine without hidden units.
 #pragma once
 
-#include <string>
 #include <cmath>
+#include <string>
 
 #include "unnorm/model/any_model.hpp"
 #include "unnorm/model/pairwise.hpp"

@@ -126,7 +126,8 @@ class Pairwise {
     if (j < linear_) gradient[j] += by_field.sum();
     for (const auto& [other, edge] : adjacency_[j]) {
       if (other == j) {
-        gradient[linear_ + edge] += sign_ / 2 * (weights.array() * (values.array() - origin(j)).square()).sum();
+        gradient[linear_ + edge] +=
+            sign_ / 2 * (weights.array() * (values.array() - origin(j)).square()).sum();
         continue;
       }
       constexpr Index kSums = 4;  // which hide the latency of an addition
@@ -184,9 +185,13 @@ class Pairwise {
     return square;
   }
 
-  S factor(Index i, Index j) const { return i == j ? sign_ / 2 : sign_; }
+  S factor(Index i, Index j) const {
+    return i == j ? sign_ / 2 : sign_;
+  }
   /// A matrix product spends about a fifth as much on a pair as a loop over pairs does.
-  bool is_dense() const { return 5 * std::ssize(pairs_) > dimension_ * dimension_; }
+  bool is_dense() const {
+    return 5 * std::ssize(pairs_) > dimension_ * dimension_;
+  }
 
   Index dimension_;
   Index linear_;

@@ -231,7 +231,7 @@ void PottsModel<S>::add_conditional_gradient(const Vector<S>&, const Block<S>& x
   }
   // Samples may pick the same cell, and a load just after such a store is slow.
   for_each_picked<1>(x, j, workspace,
-                  [](auto row, S* cells) { simd::store(cells, simd::load(cells) + row); });
+                     [](auto row, S* cells) { simd::store(cells, simd::load(cells) + row); });
   for_each_cell(j, workspace, [all = gradient.data()](Index k, S cell) { all[k] += cell; });
 }
 

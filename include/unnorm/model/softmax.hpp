@@ -1,8 +1,8 @@
 // Softmax regression without its normaliser, for ranking NCE.
 #pragma once
 
-#include <string>
 #include <algorithm>
+#include <string>
 
 #include "unnorm/model/model.hpp"
 

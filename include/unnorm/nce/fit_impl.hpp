@@ -35,8 +35,9 @@ class DefaultNce {
                           options_.max_iterations > 0 && !model_.is_network();
     const PlainNce<Scalar> plain(check_, model_, X_, X_.epsilon(), nullptr, options_);
     if (!may_draw) return plain.result(solve(plain.problem(), X_, options_));
-    if (X_.cols() >= kMany && !is_joint(model_.support()) && 2 * model_.sweep_cost() <= static_cast<double>(X_.cols()) &&
-        find_start() && share_at_start(plain.problem()) < kGoodShare) {
+    if (X_.cols() >= kMany && !is_joint(model_.support()) &&
+        2 * model_.sweep_cost() <= static_cast<double>(X_.cols()) && find_start() &&
+        share_at_start(plain.problem()) < kGoodShare) {
       return from_start();
     }
     std::optional<Fit> fit;
@@ -44,8 +45,8 @@ class DefaultNce {
       Solution<Scalar> found = solve(plain.problem(), X_, options_);
       const double share = importance(found.contrast, found.minimum.x).effective_share;
       fit = plain.result(std::move(found));
-      const double ratio = automatic_noise_ratio(
-          X_.cols(), sample_count(options_.weights, X_.rows()), share);
+      const double ratio =
+          automatic_noise_ratio(X_.cols(), sample_count(options_.weights, X_.rows()), share);
       if (!fit->summary.finished() || ratio * share >= kLeastEffectiveRatio) return std::move(*fit);
     } catch (const FitError& error) {
       if (!may_be_poor_noise(error.cause()) || !find_start()) throw;
@@ -81,7 +82,8 @@ class DefaultNce {
     try {
       const Pseudolikelihood<Scalar> method(check_, model_, X_, rough, kWindow);
       Solution<Scalar> found = method.solve(rough);
-      if (integrates(found.contrast.model, found.minimum.x, typical_points(found.contrast.data()))) {
+      if (integrates(found.contrast.model, found.minimum.x,
+                     typical_points(found.contrast.data()))) {
         start_ = std::move(found);
       }
     } catch (const FitError&) {

@@ -14,7 +14,8 @@ struct NormalizerCheck {
   double log_partition = 0;   ///< The estimate.
   double standard_error = 0;  ///< Its sampling error, and any mass that the noise missed.
   double difference = 0;      ///< The estimate less the fit's: ln of the integral of its density.
-  double effective_size = 0;  ///< (Σ w)² / Σ w². For annealing, the draws that the chains were worth.
+  double effective_size =
+      0;  ///< (Σ w)² / Σ w². For annealing, the draws that the chains were worth.
 };
 
 /// Prints a line for each field.
@@ -58,9 +59,9 @@ double held_out_loss(const NceFit<M>& fit, const DataView& X) {
       detail::view_of(fit), X, nullptr, {.seed = fit.options.seed, .threads = fit.options.threads});
 }
 
-/// Checks a fit's ln Z with `count` fresh points of its noise, or of the default noise of X, the data
-/// that it was fitted to. Where those leave an error above 0.03, or the fit drew from the model, it
-/// anneals fresh chains instead.
+/// Checks a fit's ln Z with `count` fresh points of its noise, or of the default noise of X, the
+/// data that it was fitted to. Where those leave an error above 0.03, or the fit drew from the
+/// model, it anneals fresh chains instead.
 template <Model M>
 NormalizerCheck check_normalizer(const NceFit<M>& fit, const DataView& X, Index count = 200'000) {
   return detail::check_normalizer(detail::view_of(fit), X, count);

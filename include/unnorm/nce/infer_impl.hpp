@@ -5,12 +5,12 @@
 #include <ostream>
 #include <vector>
 
-#include "unnorm/linalg/dense_products.hpp"
-#include "unnorm/mcmc/anneal.hpp"
 #include "unnorm/default_noise/noise_like.hpp"
 #include "unnorm/engine/default_support.hpp"
 #include "unnorm/engine/descent.hpp"
 #include "unnorm/engine/sandwich.hpp"
+#include "unnorm/linalg/dense_products.hpp"
+#include "unnorm/mcmc/anneal.hpp"
 #include "unnorm/nce/infer.hpp"
 #include "unnorm/nce/normalizer.hpp"
 #include "unnorm/nce/objective_impl.hpp"
@@ -73,8 +73,8 @@ const NoiseSource<Scalar>* distribution_of(const FitView<Scalar>& fit) {
 }
 
 /// NCIC for an efficient estimate that was not fitted to this contrast: its loss there, plus the
-/// trace of the curvature times its covariance. It is NaN if the noise overlaps too few rows to tell
-/// models apart.
+/// trace of the curvature times its covariance. It is NaN if the noise overlaps too few rows to
+/// tell models apart.
 template <Real Scalar>
 double criterion_on(const Contrast<Scalar>& contrast, const Eigen::VectorXd& estimates,
                     const Eigen::MatrixXd& covariance) {
@@ -164,8 +164,8 @@ NormalizerCheck check_normalizer(const FitView<Scalar>& fit, const DataView& X, 
         anneal(check, guarded(model, support), fit.parameters,
                pilot_rows(X, options.weights, options.seed),
                {.seed = options.seed, .threads = options.threads, .tolerance = kLogPartitionError});
-    return {found.log_partition, found.log_partition_error,
-            found.log_partition - fit.log_partition, found.effective_size};
+    return {found.log_partition, found.log_partition_error, found.log_partition - fit.log_partition,
+            found.effective_size};
   };
   if (fit.has_own_samples()) return by_annealing();
   const LogIntegral gap = log_integral(

@@ -29,12 +29,14 @@ class OwnSamples {
         monitor_(options.progress),
         rows_(pilot_rows(X, options.weights, options.seed)),
         chains_(chain_count()),
- overfit_(std::min(1.0, static_cast<double>(model.parameter_count()) / static_cast<double>(chains_))) {}
+        overfit_(std::min(
+            1.0, static_cast<double>(model.parameter_count()) / static_cast<double>(chains_))) {}
 
   NceFit<AnyModel<Scalar>> fit(Eigen::VectorXd theta) {
     constexpr int kMostRounds = 40;
-    // The noise's own error moves θ, which costs it some of its share even at the truth.
-    const double attainable = std::exp(-overfit_);
+    // The errors of this noise and of the last both move θ, which costs some share even at the
+    // truth.
+    const double attainable = std::exp(-2 * overfit_);
     for (bool near = true; round_ < kMostRounds; ++round_) {
       const Population<Scalar> noise = anneal_at(theta, near ? chains_ : chains_ / 4);
       if (noise.cancelled) return cancelled(theta, noise.log_partition);
@@ -43,7 +45,7 @@ class OwnSamples {
       Solution<Scalar> found = search(problem, with_constant(theta, -noise.log_partition));
       if (monitor_.cancelled()) return cancelled(found.parameters(), noise.log_partition);
       const double share = importance(found.contrast, found.minimum.x).effective_share;
-      if (near && share >= 0.5 * attainable) {
+      if (near && share >= 0.8 * attainable) {
         if (auto result = confirmed(problem, sampler, found)) return std::move(*result);
       }
       const double step = trusted_step(found, 0.1 * attainable);
@@ -63,7 +65,8 @@ class OwnSamples {
     constexpr double kLeast = 32 * kBlockRows;
     const double samples = std::min(sample_count(options_.weights, X_.rows()),
                                     std::max(16.0 * static_cast<double>(X_.rows()), 0x1p16));
-    if (options_.noise_ratio > 0) return noise_count(check_, options_.noise_ratio, samples, X_.cols());
+    if (options_.noise_ratio > 0)
+      return noise_count(check_, options_.noise_ratio, samples, X_.cols());
     const double wanted =
         std::max({12 * samples, 2 * static_cast<double>(model_.parameter_count()), kLeast});
     return std::lround(
@@ -147,7 +150,8 @@ class OwnSamples {
     if (fresh.cancelled) return cancelled(found.parameters(), fresh.log_partition);
     const double constant = found.minimum.x[found.minimum.x.size() - 1];
     const double through_noise = importance(found.contrast, found.minimum.x).log_mean - constant;
-    // θ was fitted to lower φ at the noise points, so they give a ln Z that is too low by `overfit_`.
+    // θ was fitted to lower φ at the noise points, so they give a ln Z that is too low by
+    // `overfit_`.
     if (fresh.log_partition - through_noise > kMostGap + overfit_ + 6 * fresh.log_partition_error) {
       return std::nullopt;
     }

@@ -43,9 +43,9 @@ class PlainNce {
     return {problem_.model,
             found.parameters(),
             normalizer.log_partition,
-            {found.minimum.summary, sampler_->name(), used.noise_ratio,
-             found.at_minimum.overlap, describe_support(found.contrast.noise(), x),
-             sampler_->adapts(), std::move(found.unbounded), normalizer.error},
+            {found.minimum.summary, sampler_->name(), used.noise_ratio, found.at_minimum.overlap,
+             describe_support(found.contrast.noise(), x), sampler_->adapts(),
+             std::move(found.unbounded), normalizer.error},
             sampler_->noise(),
             std::move(used),
             support_};

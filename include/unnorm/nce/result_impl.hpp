@@ -41,8 +41,9 @@ Matrix<Scalar> FitView<Scalar>::sample(Index rows, std::uint64_t seed) const {
   }
   Eigen::MatrixXd known;
   if (has_own_samples()) known = typical_points(*samples->points());
-  return sample_fit(check, fitted, parameters, noise ? std::get_if<AnyNoise<Scalar>>(&*noise) : nullptr,
-                    known, rows, seed, options.threads);
+  return sample_fit(check, fitted, parameters,
+                    noise ? std::get_if<AnyNoise<Scalar>>(&*noise) : nullptr, known, rows, seed,
+                    options.threads);
 }
 
 }  // namespace unnorm::detail

@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "unnorm/engine/guarded_model.hpp"
-#include "unnorm/linalg/elimination.hpp"
-#include "unnorm/mcmc/sample.hpp"
 #include "unnorm/engine/train.hpp"
+#include "unnorm/linalg/elimination.hpp"
 #include "unnorm/linalg/whitening.hpp"
+#include "unnorm/mcmc/sample.hpp"
 #include "unnorm/neural/fit.hpp"
 #include "unnorm/neural/sampler.hpp"
 
@@ -116,10 +116,11 @@ Eigen::VectorXd NeuralDensity<Scalar>::noise_log_density(const DataView& X, int 
 template <Real Scalar>
 Eigen::MatrixXd NeuralDensity<Scalar>::sample(Index rows, std::uint64_t seed, int threads) const {
   const Support reals = ProductSet(mean.size(), Domain::reals());
-  const Matrix<Scalar> Z =
-      detail::sample_fit<Scalar>(detail::Check("NeuralDensity::sample"), detail::guarded<Scalar>(model, reals),
-                         parameters, &noise, {}, rows, seed, threads);
-  const Eigen::MatrixXd backward = detail::right_divided(Eigen::MatrixXd::Identity(mean.size(), mean.size()), whitening);
+  const Matrix<Scalar> Z = detail::sample_fit<Scalar>(detail::Check("NeuralDensity::sample"),
+                                                      detail::guarded<Scalar>(model, reals),
+                                                      parameters, &noise, {}, rows, seed, threads);
+  const Eigen::MatrixXd backward =
+      detail::right_divided(Eigen::MatrixXd::Identity(mean.size(), mean.size()), whitening);
   Eigen::MatrixXd X =
       detail::whitened<double>(Z, Eigen::VectorXd::Zero(mean.size()), backward, threads);
   for (Index j = 0; j < X.cols(); ++j) X.col(j).array() += mean[j];

@@ -7,9 +7,9 @@
 // t with 2 degrees of freedom, whose heavy tails cover most models, and whose quantiles are simple.
 #pragma once
 
-#include <cstring>
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -52,7 +52,8 @@ class Marginal {
     const ColumnProfile free(std::move(values));
     const double trimmed = free.range(kTrimmed) > 0 ? kTrimmed : 0;
     centre_ = free.quantile(trimmed) + free.range(trimmed) / 2;
-    scale_ = free.range(trimmed) > 0 ? free.range(trimmed) / 5.16 : std::max(1.0, std::abs(centre_));
+    scale_ =
+        free.range(trimmed) > 0 ? free.range(trimmed) / 5.16 : std::max(1.0, std::abs(centre_));
     const double margin = std::max(free.range() / 4, scale_);
     reach_ = {free.least() - margin, free.greatest() + margin};
   }
@@ -159,10 +160,12 @@ class Marginal {
   bool is_at_limit(S x) const {
     using Numbers = std::numeric_limits<S>;
     const auto is_at = [&](double bound) {
-      const double room = std::max<double>(16 * Numbers::epsilon() * std::abs(bound), 0x1p30 * Numbers::min());
+      const double room =
+          std::max<double>(16 * Numbers::epsilon() * std::abs(bound), 0x1p30 * Numbers::min());
       return is_finite(bound) && std::abs(x - bound) < room;
     };
-    return is_smooth() && (is_at(lower_) || is_at(upper_) || std::abs(x) > 0x1p-30 * Numbers::max());
+    return is_smooth() &&
+           (is_at(lower_) || is_at(upper_) || std::abs(x) > 0x1p-30 * Numbers::max());
   }
 
   /// The same angle within its domain; any other u as it is.
@@ -213,7 +216,8 @@ class Marginal {
         u[i] = static_cast<S>(domain_[static_cast<Index>(std::min(size * shares[i], size - 1))]);
       }
     } else if (is_angle()) {
-      out = (static_cast<S>(lower_) + static_cast<S>(period()) * shares).min(static_cast<S>(upper_));
+      out =
+          (static_cast<S>(lower_) + static_cast<S>(period()) * shares).min(static_cast<S>(upper_));
     } else {
       const S least = std::numeric_limits<S>::epsilon();
       out = static_cast<S>(centre_) + static_cast<S>(scale_) * (2 * shares - 1) /
