@@ -21,7 +21,10 @@ UNNORM_LAZY RowList recurring_rows(const Recording& recording, const RowList& fa
   const double width = std::sqrt(2 * recording.sources()) + 3;  // as for a line of far rows
   std::vector<RowList> curves;
   std::vector<Eigen::VectorXd> peaks;
-  for (RowList& event : runs_of(far_rows)) {
+  // With their margins the parts of a burst merge, and count as one event.
+  for (const RowList& stretch : runs_of(with_margins(with_margins(far_rows)))) {
+    RowList event(std::ranges::lower_bound(far_rows, stretch.front()),
+                  std::ranges::upper_bound(far_rows, stretch.back()));
     if (event.size() < 3) continue;
     const PointSet<float> set = recording.points(event, white);
     Eigen::MatrixXd points(set.count, recording.sources());
@@ -43,7 +46,7 @@ UNNORM_LAZY RowList recurring_rows(const Recording& recording, const RowList& fa
       alike += peaks[k].dot(peaks[other]) > kAlike ? 1 : 0;
     }
     // Random peaks within two channels are alike one time in seven.
-    if (alike < std::max<Index>(kLeastEvents, compared / 2)) continue;
+    if (alike < std::max<Index>(kLeastEvents, 2 * compared / 3)) continue;
     rows.insert(rows.end(), curves[k].begin(), curves[k].end());
   }
   return rows;
@@ -52,6 +55,8 @@ UNNORM_LAZY RowList recurring_rows(const Recording& recording, const RowList& fa
 /// The screening of these rows, with such events among its central rows.
 UNNORM_LAZY Screening with_recurring_events(const Recording& recording, const RowList& rows,
                                             Screening screening) {
+  // Where a source is at rest, whitening stretches every event along it.
+  if (screening.at_rest) return screening;
   const RowList events =
       with_margins(recurring_rows(recording, screening.far_rows, screening.white));
   if (events.empty()) return screening;
