@@ -4,6 +4,7 @@
 // of a model's name.
 
 #include "../tests/support/many_variables.hpp"
+#include "unnorm/noise/chart.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -70,6 +71,7 @@ class Tally {
   /// Times `fit_model`, and scores the fit that it returns.
   template <class FitModel>
   void add(const Trial& trial, const FitModel& fit_model) try {
+    ++trials_;
     std::optional<decltype(fit_model())> fit;
     seconds_.push_back(bench::seconds([&] { fit.emplace(fit_model()); }));
     add_parameters(trial, fit->parameters);
@@ -93,8 +95,8 @@ class Tally {
     return names;
   }
 
-  void print(const std::string& model, const std::string& method, int trials) const {
-    std::vector<std::string> cells{model, method, std::to_string(trials)};
+  void print(const std::string& model, const std::string& method) const {
+    std::vector<std::string> cells{model, method, std::to_string(trials_)};
     if (refusals_ > 0) cells.back() += ", " + std::to_string(refusals_) + " refused";
     if (!seconds_.empty()) {
       cells.insert(cells.end(), {fixed(bench::median(seconds_), 3), fixed(error_ratio()),
@@ -144,6 +146,7 @@ class Tally {
   int covered_ = 0;
   int infinite_intervals_ = 0;
   int refusals_ = 0;
+  int trials_ = 0;
 };
 
 /// Prints a row for each method, and returns the targets that fit_nce missed.
@@ -154,10 +157,12 @@ std::string measure(const test::Oracle& oracle, int trials) {
     const Trial trial{oracle, static_cast<std::uint64_t>(k)};
     const unnorm::NceOptions options{.seed = trial.seed};
     full.add(trial, [&] { return unnorm::fit_nce(oracle.model, trial.x, options); });
+    // Without conditionals, its error bars take many times as long as all the rest.
+    if (k >= 5 && unnorm::detail::Chart::exists(oracle.model.support())) continue;
     pseudo.add(trial, [&] { return unnorm::fit_pseudolikelihood(oracle.model, trial.x, options); });
   }
-  full.print(oracle.name, "fit_nce", trials);
-  pseudo.print(oracle.name, "fit_pseudolikelihood", trials);
+  full.print(oracle.name, "fit_nce");
+  pseudo.print(oracle.name, "fit_pseudolikelihood");
   return full.misses();
 }
 

@@ -9,6 +9,9 @@ function(unnorm_add_compiled folder)
   # The code can go into a shared library, and this flag keeps that from hindering inlining.
   target_compile_options(unnorm_compiled PRIVATE
     $<$<CXX_COMPILER_ID:GNU,Clang>:-fno-semantic-interposition>)
+  # At -O3, g++ 12 warns of iterations in Eigen's products that no matrix is large enough to reach.
+  target_compile_options(unnorm_compiled PRIVATE
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-aggressive-loop-optimizations>)
 
   # Each source is a target of its own, so that an example can build only those that it runs.
   # All take their flags from unnorm_compiled.

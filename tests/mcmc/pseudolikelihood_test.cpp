@@ -143,7 +143,7 @@ TEST_CASE("a Potts model of all pairs finds the contacts") {
   const Eigen::MatrixXd X = chain.draw(chain.truth, 1000, 1);
   const PottsModel<double> model(8, 15);
   const auto fit = fit_pseudolikelihood(model, X);
-  CHECK(fit.options.l2 == Approx(1e-3));
+  CHECK(fit.options.l2 == Approx(2e-3));
   Eigen::MatrixXd scores = model.pair_scores(fit.parameters);
   const double weakest = scores.diagonal(1).minCoeff();
   scores.diagonal(1).setZero();

@@ -190,7 +190,7 @@ PenaltyPath<AnyModel<Scalar>> fit_penalty_path(const AnyModel<Scalar>& model, co
   check.non_negative("options.l1", options.l1);
   NceOptions used = options;
   used.l1 = 0;
-  used = with_prior(model, X, used);
+  used = with_prior(model, X, used, kPairCount);
   used.l1 = options.l1;
   return PathSearch<Scalar>(check, model, X, used).run();
 }

@@ -45,7 +45,7 @@ UnnormalizedFit<AnyModel<Scalar>> fit_pseudolikelihood(const AnyModel<Scalar>& m
                                                        const NceOptions& options) {
   const Check check("fit_pseudolikelihood");
   check_fit(check, model, X, options);
-  return pseudolikelihood_fit(check, model, X, with_prior(model, X, options));
+  return pseudolikelihood_fit(check, model, X, with_prior(model, X, options, kPairCount));
 }
 
 /// `options` are the fit's, and start at its parameters. The scores of neighbouring variables

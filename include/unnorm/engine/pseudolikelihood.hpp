@@ -12,6 +12,9 @@
 
 namespace unnorm::detail {
 
+/// Pseudo-likelihood counts the term of a pair of variables once for each of them.
+inline constexpr double kPairCount = 2;
+
 /// X must outlive it.
 template <Real Scalar>
 class Pseudolikelihood {

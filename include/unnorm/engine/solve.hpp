@@ -10,11 +10,13 @@ template <Real Scalar>
 void check_fit(const Check& check, const AnyModel<Scalar>& model, const DataView& X,
                const NceOptions& options);
 
-/// The options with the model's prior as their L2 penalty, unless they have a penalty.
+/// The options with the model's prior as their L2 penalty, unless they have a penalty. A loss that
+/// counts the evidence several times needs the prior as often.
 template <Real Scalar>
-NceOptions with_prior(const AnyModel<Scalar>& model, const DataView& X, NceOptions options) {
+NceOptions with_prior(const AnyModel<Scalar>& model, const DataView& X, NceOptions options,
+                      double times = 1) {
   if (options.l1 == 0 && options.l2 == 0) {
-    options.l2 = 1 / std::pow(model.prior_scale(), 2) / sample_count(options.weights, X.rows());
+    options.l2 = times / std::pow(model.prior_scale(), 2) / sample_count(options.weights, X.rows());
   }
   return options;
 }

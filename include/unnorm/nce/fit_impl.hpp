@@ -78,6 +78,8 @@ class DefaultNce {
     if (std::exchange(tried_, true)) return start_.has_value();
     NceOptions rough = options_;
     rough.tolerance = std::max(options_.tolerance, 1e-4);
+    rough.l1 *= kPairCount;
+    rough.l2 *= kPairCount;
     rough.start.conservativeResize(std::min(rough.start.size(), model_.parameter_count()));
     try {
       const Pseudolikelihood<Scalar> method(check_, model_, X_, rough, kWindow);
