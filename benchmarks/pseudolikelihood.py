@@ -100,7 +100,7 @@ def regress_on_neighbors(x: Array, joined: Array) -> Array:
 
 
 class PottsPseudolikelihood:
-    """Over all pairs, with PottsModel's order of parameters and its standard normal prior."""
+    """Over all pairs, with PottsModel's order of parameters, and its prior counted twice."""
 
     def __init__(self, x: Array) -> None:
         self.first, self.second = np.triu_indices(SITES, 1)
@@ -127,8 +127,8 @@ class PottsPseudolikelihood:
         residuals = np.subtract(logits, self.one_hot, out=logits)
         products = residuals @ self.one_hot.T
         by_table = (products + products.T).reshape(blocks.shape)[self.first, :, self.second]
-        gradient = np.r_[residuals.sum(axis=1), by_table.ravel()] + theta
-        return (np.log(totals).sum() - observed + theta @ theta / 2) / ROWS, gradient / ROWS
+        gradient = np.r_[residuals.sum(axis=1), by_table.ravel()] + 2 * theta
+        return (np.log(totals).sum() - observed + theta @ theta) / ROWS, gradient / ROWS
 
     def fit(self) -> Array:
         start = np.zeros(self.size + len(self.first) * STATES**2)
