@@ -1,6 +1,7 @@
 // Pseudo-likelihood, its error bars, and the path of penalties.
 
 #include "unnorm/pseudolikelihood.hpp"
+#include "unnorm/sample.hpp"
 
 #include <cmath>
 #include <sstream>
@@ -155,6 +156,31 @@ TEST_CASE("a Potts model of all pairs finds the contacts") {
   CHECK(one.intervals()(0, 0) > 0);
 }
 
+TEST_CASE("constant sites of a Potts model are no contact") {
+  const Oracle chain = potts_chain(6, 9, 1);
+  Eigen::MatrixXd X = chain.draw(chain.truth, 500, 1);
+  X.col(0).setConstant(2);
+  X.col(5).setConstant(7);
+  const PottsModel<double> model(6, 9);
+  const Eigen::MatrixXd scores = model.pair_scores(fit_pseudolikelihood(model, X).parameters);
+  CHECK(scores(0, 5) < scores(2, 3) / 2);
+}
+
+TEST_CASE("a conditional that disagrees with ln φ is refused") {
+  struct Halved : IsingModel<double> {
+    using IsingModel::IsingModel;
+    void conditional(const Eigen::VectorXd& theta, const Block<double>& x, Index j,
+                     const Block<double>& values, Block<double>& out, Workspace& workspace) const {
+      IsingModel::conditional(theta / 2, x, j, values, out, workspace);
+    }
+  };
+  const Oracle chain = ising_chain(10);
+  const Halved model(10, grid_edges(1, 10));
+  CHECK_THROWS_WITH(fit_pseudolikelihood(model, chain.draw(chain.truth, 300, 1)),
+                    ContainsText("conditional"));
+  CHECK_THROWS_WITH(sample(model, chain.truth, 10), ContainsText("conditional"));
+}
+
 TEST_CASE("the path of penalties finds the graph") {
   const auto wrong_edges = [](const Eigen::MatrixXd& matrix) {
     Index wrong = 0;
@@ -163,15 +189,17 @@ TEST_CASE("the path of penalties finds the graph") {
     }
     return wrong;
   };
-  const Oracle chain = ising_chain(12, 0.4);
+  const Oracle chain = ising_grid(1, 12, 0.4, -0.4);
   const Eigen::MatrixXd X = chain.draw(chain.truth, 1500, 1);
   const IsingModel<double> spins(12);
   const auto path = fit_penalty_path(spins, X);
   CHECK(wrong_edges(spins.couplings(path.fit.parameters)) == 0);
-  CHECK(path.parameters.col(0).isZero(0));
-  const auto direct = fit_pseudolikelihood(spins, X, {.l1 = path.penalties[path.best]});
+  CHECK(path.parameters.col(0).tail(66).isZero(0));
+  const auto direct = fit_pseudolikelihood(
+      spins, X,
+      {.l1 = path.penalties[path.best], .penalty_factors = path.fit.options.penalty_factors});
   CHECK((direct.parameters - path.parameters.col(path.best)).norm() < 0.01);
-  CHECK(infer(path.fit, X).held.size() == 12 + 55);
+  CHECK(infer(path.fit, X).held.size() == 55);
   CHECK_THROWS_WITH(fit_penalty_path(spins, X.topRows(9)), ContainsText("at least 10"));
 
   Random random(1);

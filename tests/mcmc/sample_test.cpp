@@ -78,6 +78,20 @@ TEST_CASE("well-separated modes get their weights, whatever their widths") {
   check_share((X.col(0).array() > 0).count(), 0.3);
 }
 
+TEST_CASE("the components of a formula's mixture are found off the diagonal") {
+  constexpr Index kDimension = 10;
+  const auto model = fixed_density(kDimension, [](const VarVector& x) {
+    Var wide = 0, narrow = 0;
+    for (Index j = 0; j < kDimension; ++j) {
+      wide -= square(x[j] / 5) / 2 + std::log(5);
+      narrow -= square(x[j] - (j % 2 == 0 ? 50 : -50)) / 2;
+    }
+    return log_sum_exp(wide, narrow);
+  });
+  const Eigen::MatrixXd X = checked_draws(model, std::log(2) + kDimension * std::log(kTwoPi) / 2);
+  check_share((X.col(0).array() > 30).count(), 0.5);
+}
+
 TEST_CASE("a narrow component of a mixture is found wherever it lies") {
   constexpr Index kDimension = 12;
   const GaussianModel<double> part(kDimension, {.edges = Graph::empty()});
@@ -112,6 +126,11 @@ TEST_CASE("the sampler needs no units, axes or declared bounds") {
     const auto model = fixed_density(1, [](const VarVector& x) { return -log1p(square(x[0])); });
     const Eigen::MatrixXd X = checked_draws(model, std::log(std::numbers::pi));
     check_share((X.array().abs() > 10).count(), 4 * std::atan(0.1) / kTwoPi);
+  }
+  SECTION("heavy tails that the variables share") {
+    const auto model =
+        fixed_density(6, [](const VarVector& x) { return -4.5 * log1p(x.squaredNorm()); });
+    checked_draws(model, 3 * std::log(std::numbers::pi) + std::lgamma(1.5) - std::lgamma(4.5));
   }
   SECTION("poles at 0, which is not declared") {
     const auto model =

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "unnorm/autodiff/slicer.hpp"
 
@@ -33,6 +34,28 @@ class Programs {
   const Slices& slices() const {
     once(has_slices_, [&] { slices_ = Slicer::slice(tape_, output_); });
     return slices_;
+  }
+
+  /// The exponents in the formula's logarithms of sums, as formulas of their own, unless they are
+  /// more than `most`. Each is high where one component of a mixture is.
+  std::vector<std::shared_ptr<const Programs>> exponents(std::size_t most) const {
+    std::vector<bool> in_logarithm(output_ + 1);
+    std::vector<int> nodes;
+    for (int index = output_; index >= 0; --index) {
+      const Node& node = tape_[index];
+      if (in_logarithm[index] && node.op == Op::exp && node.uses_x)
+        nodes.push_back(node.operands[0]);
+      const bool combines = node.op == Op::add || node.op == Op::multiply || node.op == Op::divide;
+      if (node.op != Op::log && !(in_logarithm[index] && combines)) continue;
+      for (const int used : node.operands) {
+        if (used != kNone) in_logarithm[used] = true;
+      }
+    }
+    std::vector<std::shared_ptr<const Programs>> programs;
+    for (std::size_t k = 0; k < nodes.size() && nodes.size() <= most; ++k) {
+      programs.push_back(std::make_shared<Programs>(tape_, nodes[k]));
+    }
+    return programs;
   }
 
  private:

@@ -32,6 +32,7 @@ class PathSearch {
     check.that(std::ssize(order_) >= 2 * kFolds, "the number of rows", order_.size(), "at least ",
                2 * kFolds, ", to hold some out");
     Random(options_.seed, "folds").shuffle(order_);
+    if (options_.penalty_factors.size() == 0) options_.penalty_factors = of_interactions();
   }
 
   PenaltyPath<AnyModel<Scalar>> run() {
@@ -69,8 +70,38 @@ class PathSearch {
 
   Index count() const { return model_.parameter_count(); }
 
-  double factor(Index i) const {
-    return options_.penalty_factors.size() > 0 ? options_.penalty_factors[i] : 1;
+  double factor(Index i) const { return options_.penalty_factors[i]; }
+
+  /// 0 for each parameter that acts on one variable alone, like a field, and 1 for the others. A
+  /// penalty on the first kind would draw in false interactions to make up for it. If all are of
+  /// that kind, all get 1.
+  Eigen::VectorXd of_interactions() const {
+    NceOptions only_start = options_;
+    only_start.max_iterations = 0;
+    const Solution<Scalar> start = find_optimum(method_.problem(), method_.rows(), only_start);
+    const Batch<Scalar>& batch = start.contrast.batch;
+    Eigen::VectorXd factors = Eigen::VectorXd::Ones(count());
+    if (!batch.local() || is_joint(model_.support())) return factors;
+    const Vector<Scalar> theta = start.parameters().template cast<Scalar>();
+    Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(count());
+    Eigen::ArrayXd largest = sums;
+    Random random(0, "interactions");
+    SiteTerms<Scalar> site;
+    Block<Scalar> weights;
+    Vector<Scalar> gradient;
+    for (Index j = 0; j < model_.dimension(); ++j) {
+      site.load(start.contrast.model, theta, *batch.alternatives, 0, batch.data->points[0], j,
+                weights);
+      random.fill_normal(weights);
+      weights.col(0).setZero();
+      for (Index k = 1; k < weights.cols(); ++k) weights.col(0) -= weights.col(k);
+      site.add_gradient(weights, gradient.setZero(count()));
+      sums += gradient.array().abs().template cast<double>();
+      largest = largest.max(gradient.array().abs().template cast<double>());
+    }
+    const double rounding = 1e3 * std::numeric_limits<Scalar>::epsilon();
+    for (Index i = 0; i < count(); ++i) factors[i] = sums[i] < (1 + rounding) * largest[i] ? 0 : 1;
+    return factors.isZero(0) ? Eigen::VectorXd::Ones(count()) : factors;
   }
 
   /// A rough search is enough to see which parameters are 0, and how well the others predict.

@@ -54,7 +54,8 @@ UnnormalizedFit<AnyModel<Scalar>> fit_pseudolikelihood(const AnyModel<Scalar>& m
 template <Real Scalar>
 Inference infer_pseudolikelihood(const Check& check, const UnnormalizedFit<AnyModel<Scalar>>& fit,
                                  const DataView& X, const NceOptions& options, Sampling sampling) {
-  constexpr Index kEnoughRows = 64;  // which give a standard error to 9%
+  constexpr Index kFewRows = 8;    // below which Student's intervals are a fifth wider or more
+  constexpr Index kManyRows = 64;  // from which they are all but normal
   const AnyModel<Scalar> model = guarded(fit.model, fit.summary.support);
   check_fit(check, model, X, options);
   const Pseudolikelihood<Scalar> method(check, model, X, options, window_size(check, options));
@@ -62,8 +63,11 @@ Inference infer_pseudolikelihood(const Check& check, const UnnormalizedFit<AnyMo
   const Solution<Scalar> found = find_optimum(problem, method.rows(), options);
   sampling.same_noise = !problem.sampler.adapts();
   std::optional<Batch<Scalar>> replicas;
-  if (X.rows() < kEnoughRows && options.weights.size() == 0 &&
-      sampling.options.groups.size() == 0) {
+  const bool plain = options.weights.size() == 0 && sampling.options.groups.size() == 0;
+  // This treats each row as a group, with degrees of freedom.
+  if (plain && kFewRows <= X.rows() && X.rows() < kManyRows)
+    sampling.options.sampling_weights = true;
+  if (plain && X.rows() < kFewRows) {
     const Eigen::MatrixXd rows = pilot_rows(method.rows(), {}, options.seed);
     replicas = problem.sampler.draw(
         replicas_of(problem.model, fit.parameters, rows, options.seed, options.threads), {},

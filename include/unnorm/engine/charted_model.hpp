@@ -30,12 +30,6 @@ class ChartedModel {
   bool has_input_gradient() const { return model_.has_input_gradient(); }
   std::string parameter_name(Index k) const { return model_.parameter_name(k); }
 
-  auto summands(const Eigen::VectorXd& parameters) const {
-    auto terms = model_.summands(parameters);
-    for (auto& term : terms) term.first = ChartedModel(term.first, chart_);
-    return terms;
-  }
-
   Eigen::VectorXd start(const DataView& data, const PartFitter<S>& fit_part) const {
     const auto on_support = [&](const Block<double>& u) {
       Block<double> x;

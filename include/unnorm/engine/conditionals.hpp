@@ -50,4 +50,40 @@ class Conditionals {
   typename AnyModel<Scalar>::Workspace workspace_;
 };
 
+/// Refuses a model whose `conditional` disagrees with its `log_density`, at a quarter of these
+/// points, for one of a few variables.
+template <Real Scalar>
+void check_conditionals(const Check& check, const AnyModel<Scalar>& model,
+                        const Eigen::VectorXd& parameters, const Block<double>& points) {
+  constexpr Index kVariables = 4;
+  if (!has_conditionals(model)) return;
+  const Vector<Scalar> theta = parameters.head(model.parameter_count()).template cast<Scalar>();
+  const Block<Scalar> x = points.cast<Scalar>();
+  typename AnyModel<Scalar>::Workspace workspace;
+  Column<Scalar> before, after;
+  model.log_density(theta, x, before, workspace);
+  Block<Scalar> changed = x, values(kBlockRows, 2), own(kBlockRows, 2);
+  for (Index k = 0; k < kVariables; ++k) {
+    const Index j = (2 * k + 1) * x.cols() / (2 * kVariables);
+    values.col(0) = x.col(j);
+    changed.col(j) = values.col(1) = x.col(j).reverse();
+    model.log_density(theta, changed, after, workspace);
+    model.conditional(theta, x, j, values, own, workspace);
+    changed.col(j) = x.col(j);
+    Index moved = 0, wrong = 0;
+    for (Index i = 0; i < kBlockRows; ++i) {
+      const double change = after[i] - before[i];
+      if (values(i, 0) == values(i, 1) || !is_finite(change)) continue;
+      const double rounding = 100 * std::numeric_limits<Scalar>::epsilon() * std::abs(before[i]);
+      ++moved;
+      wrong += std::abs(own(i, 1) - own(i, 0) - change) > 0.02 * (1 + std::abs(change)) + rounding
+                   ? 1
+                   : 0;
+    }
+    if (4 * wrong <= moved) continue;
+    check.refuse("the model's conditional for variable ", j,
+                 " does not change as its log_density does");
+  }
+}
+
 }  // namespace unnorm::detail

@@ -33,6 +33,7 @@ class GuardedModel {
   double prior_scale() const { return model_.prior_scale(); }
   double sweep_cost() const { return model_.sweep_cost(); }
   bool has_input_gradient() const { return model_.has_input_gradient(); }
+  auto guides() const { return model_.guides(); }
   auto summands(const Eigen::VectorXd& parameters) const { return model_.summands(parameters); }
 
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,

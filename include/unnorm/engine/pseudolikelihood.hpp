@@ -41,7 +41,9 @@ class Pseudolikelihood {
   /// The diagnosed optimum.
   Solution<Scalar> solve(const NceOptions& options) const {
     Solution<Scalar> found = detail::solve(problem_, rows_, options);
-    if (found.minimum.summary.finished()) check_conditionals_integrate(found);
+    check_conditionals(problem_.check, model_, found.minimum.x,
+                       found.contrast.data().points[0].template cast<double>());
+    if (found.minimum.summary.finished()) check_tails(found);
     return found;
   }
 
@@ -68,7 +70,7 @@ class Pseudolikelihood {
   }
 
   /// If a conditional integrates, then r φ dies away with the distance r from each row.
-  void check_conditionals_integrate(const Solution<Scalar>& found) const {
+  void check_tails(const Solution<Scalar>& found) const {
     constexpr double kFarthest = std::same_as<Scalar, float> ? 2e4 : 2e9;  // as in TailExplorer
     const Block<Scalar> rows = typical_points(found.contrast.data()).template cast<Scalar>();
     const Vector<Scalar> theta = found.parameters().template cast<Scalar>();

@@ -26,24 +26,42 @@ Target<Scalar> target_around(const AnyModel<Scalar>& model, const Eigen::VectorX
           domains.empty() ? std::vector<Marginal>() : marginals_around(points, domains)};
 }
 
-/// Points at the modes of a model in free coordinates. A sum is explored term by term.
+/// The known points, and others at the modes of a model in free coordinates. Those lower than most
+/// of the known ones are left out.
 template <Real Scalar>
 Eigen::MatrixXd explore(const Check& check, const AnyModel<Scalar>& model,
-                        const Eigen::VectorXd& parameters, std::uint64_t seed) {
-  auto terms = model.summands(parameters);
-  if (terms.empty()) terms.emplace_back(model, parameters);
-  Eigen::MatrixXd all(0, model.dimension());
-  for (const auto& [term, own] : terms) {
-    const Eigen::MatrixXd points =
-        Explorer<Scalar>(guarded(term, model.support()), own, seed).from_everywhere();
-    if (points.rows() == 0) {
-      check.fail(Cause::no_start, "ln φ is not finite at any point that was tried; declare the ",
-                 "set that the model lives on with with_support");
-    }
-    all.conservativeResize(all.rows() + points.rows(), Eigen::NoChange);
-    all.bottomRows(points.rows()) = points;
+                        const Eigen::VectorXd& parameters, Eigen::MatrixXd known,
+                        const AnnealingOptions& options) {
+  const auto heights = [&](const Eigen::MatrixXd& points) -> Eigen::VectorXd {
+    return fitted_log_density(check, model, parameters, 0, points, 1).template cast<double>();
+  };
+  double lowest = -kInfinity<>;
+  if (known.rows() > 0) lowest = ColumnProfile(heights(known), 0).quantile(0.05);
+  known.conservativeResize(known.rows(), model.dimension());
+  const std::vector<AnyModel<Scalar>> guides = model.guides();
+  std::vector<Eigen::MatrixXd> searches(1 + guides.size());
+  parallel_for(std::ssize(searches), options.threads, [&](Index k, int) {
+    Eigen::MatrixXd& found = searches[k];
+    found = Explorer<Scalar>(k > 0 ? guarded(guides[k - 1], model.support()) : model, parameters,
+                             options.seed)
+                .from_everywhere();
+    if (k == 0 || found.rows() == 0) return;
+    found = Explorer<Scalar>(model, parameters, options.seed)
+                .from(block_of(found).template cast<Scalar>());
+  });
+  std::erase_if(searches, [](const Eigen::MatrixXd& found) { return found.rows() == 0; });
+  for (const Eigen::MatrixXd& found : searches) {
+    lowest = std::max(lowest, heights(found).maxCoeff() - negligible_depth(model.dimension()));
   }
-  return all;
+  for (const Eigen::MatrixXd& found : searches) {
+    const Eigen::VectorXd high = (heights(found).array() > lowest).template cast<double>();
+    const Eigen::MatrixXd kept = DataView(found).gather<double>(present_rows(high, found.rows()));
+    known.conservativeResize(known.rows() + kept.rows(), Eigen::NoChange);
+    known.bottomRows(kept.rows()) = kept;
+  }
+  if (known.rows() > 0) return known;
+  check.fail(Cause::no_start, "ln φ is not finite at any point that was tried; declare the set ",
+             "that the model lives on with with_support");
 }
 
 /// One run, from marginals around these points.
@@ -56,18 +74,14 @@ Population<Scalar> anneal_around(const Check& check, const AnyModel<Scalar>& mod
   return Islands<Scalar>(check, target, typical.cast<Scalar>(), options).run();
 }
 
-/// A run in the cell of each mode, and their sum.
-template <Real Scalar>
-Population<Scalar> anneal_modes(const Check& check, const AnyModel<Scalar>& model,
-                                const Eigen::VectorXd& parameters,
-                                const std::vector<Eigen::MatrixXd>& modes,
-                                AnnealingOptions options) {
+/// The population of a sum of so many parts, where run(k, options) gives that of part k.
+template <Real Scalar, class Run>
+Population<Scalar> anneal_parts(Index count, AnnealingOptions options, const Run& run) {
   std::vector<Population<Scalar>> parts;
-  Eigen::VectorXd logs(modes.size());
-  for (Index k = 0; k < logs.size(); ++k) {
-    options.seed = Random(options.seed, "mode").bits();
-    parts.push_back(anneal_around<Scalar>(check, CellModel<Scalar>(model, modes, k), parameters,
-                                          modes[k], options));
+  Eigen::VectorXd logs(count);
+  for (Index k = 0; k < count; ++k) {
+    options.seed = Random(options.seed, "part").bits();
+    parts.push_back(run(k, options));
     if (parts[k].cancelled) return parts[k];
     logs[k] = parts[k].log_partition;
   }
@@ -89,19 +103,30 @@ Population<Scalar> anneal_free(const Check& check, const AnyModel<Scalar>& model
                                const Eigen::VectorXd& parameters, Eigen::MatrixXd points,
                                const AnnealingOptions& options) {
   const std::vector<Domain> domains = domains_of(model.support());
+  // The marginals of other variables cover all their values, whatever points are known.
+  const auto has_scale = [](const Domain& domain) {
+    return !domain.periodic && !Marginal(domain).is_listed();
+  };
   if (points.rows() == 0 && domains.empty()) {
     points = sample(
         PermutationNoise<double>(model.dimension(), std::get<Permutations>(model.support()).first),
         kBlockRows, options.seed, 1);
-  } else if (points.rows() == 0) {
-    points = explore(check, model, parameters, options.seed);
+  } else if (points.rows() == 0 || std::ranges::any_of(domains, has_scale)) {
+    points = explore(check, model, parameters, std::move(points), options);
   }
   const Block<double> typical = block_of(points);
+  check_conditionals(check, model, parameters, typical);
   check_integrates(check, model, parameters, typical);
   if (std::ranges::any_of(domains, [](const Domain& domain) { return !domain.discrete; })) {
     const auto modes = separate_modes(model, parameters, typical, options.seed, options.threads);
+    const auto in_cell = [&](Index k, const AnnealingOptions& own) {
+      return anneal_around<Scalar>(check, CellModel<Scalar>(model, modes, k), parameters, modes[k],
+                                   own);
+    };
     try {
-      if (modes.size() > 1) return anneal_modes(check, model, parameters, modes, options);
+      if (modes.size() > 1 && cells_hold_modes(model, parameters, modes)) {
+        return anneal_parts<Scalar>(std::ssize(modes), options, in_cell);
+      }
     } catch (const FitError&) {
       // What looked like modes may be parts of one bent ridge, which tempering covers whole.
       return anneal_around(check, model, parameters, points, options);
@@ -116,6 +141,15 @@ Population<Scalar> anneal(const Check& check, const AnyModel<Scalar>& model,
                           const AnnealingOptions& options) {
   const SerialEigen serial;
   const Support support = model.support();
+  if (const auto terms = model.summands(parameters); !terms.empty()) {
+    return anneal_parts<Scalar>(
+        std::ssize(terms), options, [&](Index k, const AnnealingOptions& own) {
+          Population<Scalar> part =
+              anneal(check, guarded(terms[k].model, support), terms[k].parameters, {}, own);
+          part.log_partition += terms[k].log_factor;
+          return part;
+        });
+  }
   Random random(options.seed, "chart");
   const bool charted = Chart::exists(support) && known.rows() > 0;
   Population<Scalar> population =

@@ -10,6 +10,11 @@
 
 namespace unnorm::detail {
 
+/// A mode this far below the highest counts only if it is 20,000 times as wide in each variable.
+inline double negligible_depth(Index dimension) {
+  return 10 * static_cast<double>(dimension) + 20;
+}
+
 /// For a guarded model on a product of domains.
 template <Real Scalar>
 class Explorer {
@@ -110,8 +115,7 @@ class Explorer {
       // Chains that have arrived rise as often as they fall.
       if (epoch > 0 && (heights > before).count() < 0.6 * kBlockRows) break;
     }
-    // A mode this far below the highest counts only if it is 20,000 times as wide in each variable.
-    const Scalar lowest = heights.maxCoeff() - static_cast<Scalar>(10 * d + 20);
+    const Scalar lowest = heights.maxCoeff() - static_cast<Scalar>(negligible_depth(d));
     Eigen::MatrixXd points((heights >= lowest).count(), d);
     for (Index i = 0, row = 0; i < kBlockRows; ++i) {
       if (heights[i] >= lowest)

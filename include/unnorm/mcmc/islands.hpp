@@ -45,7 +45,8 @@ class Islands {
       schedule_.slow_down(4);
     }
     check_.fail(Cause::not_mixed, "the chains have not mixed: ", fault,
-                ". The model may have a first-order transition, or narrow modes that no gradual ",
+                ". The model may have a first-order transition, heavy tails, or narrow modes that "
+                "no gradual ",
                 "cooling finds; fit_pseudolikelihood needs no draws");
   }
 

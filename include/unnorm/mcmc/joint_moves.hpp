@@ -91,6 +91,25 @@ class JointMoves {
     return taken / static_cast<double>(steps);
   }
 
+  /// Stretches all continuous variables but angles from a centre, by a common factor whose
+  /// logarithm is up to `step` either way. Other moves take long to reach tails that variables
+  /// share.
+  double stretch(Powers<Scalar> powers, const Eigen::VectorXd& centres, double step) {
+    Column<Scalar> present = chains_.heights(chains_.position).at(powers);
+    Column<Scalar> logs, factors;
+    chains_.uniform.fill(logs);
+    logs = static_cast<Scalar>(step) * (2 * logs - 1);
+    simd::transform(
+        factors.data(), [](P value) { return simd::exp(value); }, logs.data());
+    trial_ = chains_.position;
+    for (const Index j : target_.stretchable) {
+      const auto centre = static_cast<Scalar>(centres[j]);
+      trial_.u().col(j) = centre + factors * (trial_.u().col(j).array() - centre);
+    }
+    present -= static_cast<Scalar>(target_.stretchable.size()) * logs;  // the Jacobian
+    return try_trial(powers, present);
+  }
+
   /// Exchanges of two entries of a permutation, three for each entry.
   void exchange_entries(Powers<Scalar> powers) {
     Column<Scalar> present = chains_.heights(chains_.position).at(powers);

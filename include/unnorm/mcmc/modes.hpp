@@ -87,8 +87,8 @@ std::vector<Eigen::MatrixXd> separate_modes(const AnyModel<Scalar>& model,
   return modes;
 }
 
-/// A model that is 0 outside the cell of one mode: the points that lie fewer of its own deviations
-/// from it than from any other.
+/// A model that is 0 outside the cell of one mode: the points that are likeliest under a Gaussian
+/// with that mode's means and deviations.
 template <Real S>
 class CellModel {
  public:
@@ -100,6 +100,7 @@ class CellModel {
       : model_(std::move(model)),
         means_(dimension(), modes.size()),
         inverse_deviations_(dimension(), modes.size()),
+        log_variances_(modes.size()),
         own_(own) {
     const std::vector<Domain> domains = domains_of(support());
     for (Index k = 0; k < means_.cols(); ++k) {
@@ -108,6 +109,8 @@ class CellModel {
         means_(j, k) = static_cast<S>(mean);
         inverse_deviations_(j, k) =
             static_cast<S>(domains[j].discrete || deviation == 0 ? 0 : 1 / deviation);
+        if (inverse_deviations_(j, k) > 0)
+          log_variances_[k] += static_cast<S>(2 * std::log(deviation));
       }
     }
   }
@@ -136,7 +139,7 @@ class CellModel {
 
  private:
   Column<S> distances(const Block<S>& x, Index k) const {
-    Column<S> sum = Column<S>::Zero();
+    Column<S> sum = Column<S>::Constant(log_variances_[k]);
     for (Index j = 0; j < x.cols(); ++j) {
       sum += ((x.col(j).array() - means_(j, k)) * inverse_deviations_(j, k)).square();
     }
@@ -157,7 +160,21 @@ class CellModel {
   AnyModel<S> model_;
   Matrix<S> means_;
   Matrix<S> inverse_deviations_;
+  std::vector<S> log_variances_;  // summed over the variables
   Index own_;
 };
+
+/// Whether each cell holds nearly all the points of its mode. The run in another cell might not
+/// find the rest.
+template <Real Scalar>
+bool cells_hold_modes(const AnyModel<Scalar>& model, const Eigen::VectorXd& parameters,
+                      const std::vector<Eigen::MatrixXd>& modes) {
+  constexpr Index kMostOutside = 2;
+  for (Index k = 0; k < std::ssize(modes); ++k) {
+    Probe<Scalar> probe(CellModel<Scalar>(model, modes, k), parameters);
+    if ((probe(block_of(modes[k])) == -kInfinity<>).count() > kMostOutside) return false;
+  }
+  return true;
+}
 
 }  // namespace unnorm::detail

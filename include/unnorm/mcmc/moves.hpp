@@ -23,6 +23,8 @@ struct Tuning {
   int leaps = 4;                ///< Their number.
   Matrix<Scalar> archive{};     ///< Points whose differences are steps.
   double multiple = 0.5;        ///< Of those differences.
+  Eigen::VectorXd centres{};    ///< What a stretch leaves in place.
+  double stretch = 0.5;         ///< The step of ln of a common factor.
   double correlation_time = 1;  ///< Of ln φ − ln q, in rounds.
 };
 
@@ -47,6 +49,7 @@ class Moves {
     for (const Index j : target_.discrete) taken[j] = site.move(j, beta, tuning.steps[j]);
     if (target_.smooth.empty()) return;
     make(tuning.best, beta, tuning);
+    if (!target_.stretchable.empty()) joint.stretch(beta, tuning.centres, tuning.stretch);
     if (++rounds_ % kOthersEvery != 0) return;
     for (const Move other : tuning.others) make(other, beta, tuning);
   }

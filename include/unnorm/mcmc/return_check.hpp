@@ -59,8 +59,10 @@ class ReturnCheck {
 
  private:
   void relax(Chains<Scalar>& chains, double rounds) const {
+    // A missed phase may be much narrower than the one that the schedule's moves suit.
+    const Tuning<Scalar> tuning = Tuner<Scalar>(chains).tune(1);
     Moves<Scalar> moves(chains);
-    for (double round = 0; round < rounds; ++round) moves.round(1, schedule_.last_tuning());
+    for (double round = 0; round < rounds; ++round) moves.round(1, tuning);
   }
 
   void cool_and_warm(Chains<Scalar>& chains, const Block<Scalar>& points, double rounds) const {

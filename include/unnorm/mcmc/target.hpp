@@ -20,6 +20,7 @@ struct Target {
   std::optional<Permutations> permutations;  ///< The support, if it is that.
   std::vector<Index> smooth;                 ///< The continuous variables.
   std::vector<Index> discrete;               ///< The others, but for those of permutations.
+  std::vector<Index> stretchable;            ///< The continuous ones that are no angles.
   bool is_warped = false;                    ///< Whether any u differs from its x.
   double log_peak = 0;                       ///< ln q where that is greatest.
 
@@ -33,6 +34,7 @@ struct Target {
       for (Index k = 2; k <= dimension(); ++k) log_peak -= std::log(static_cast<double>(k));
     }
     for (Index j = 0; const Marginal& marginal : marginals) {
+      if (marginal.is_smooth() && !marginal.is_angle()) stretchable.push_back(j);
       (marginal.is_smooth() ? smooth : discrete).push_back(j++);
       is_warped = is_warped || marginal.is_warped();
       log_peak += marginal.log_peak();

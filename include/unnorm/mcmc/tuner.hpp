@@ -67,6 +67,11 @@ class Tuner {
     } else if (!kinds_.empty()) {
       fit_steps(tuning_.best);
     }
+    if (!target_.stretchable.empty()) {
+      set_centres();
+      fit_step(tuning_.stretch, 4, 0.4, 1,
+               [&] { return moves_.joint.stretch(beta, tuning_.centres, tuning_.stretch); });
+    }
     tuning_.correlation_time = correlation_time();
     return tuning_;
   }
@@ -93,6 +98,18 @@ class Tuner {
     double& step = tuning_.steps[j];
     fit_step(step, marginal.is_angle() ? 2 * marginal.scale() : kInfinity<>, 0.45, 1,
              [&] { return moves_.site.move(j, beta_, step); });
+  }
+
+  /// The mean of the higher half of the chains, which tails do not move.
+  void set_centres() {
+    const Column<Scalar> heights = chains_.heights(chains_.position).of_model;
+    const Scalar middle = middle_value(std::vector<Scalar>(heights.begin(), heights.end()));
+    const Column<double> high = (heights >= middle).template cast<double>();
+    tuning_.centres.setZero(target_.dimension());
+    for (const Index j : target_.stretchable) {
+      tuning_.centres[j] =
+          (high * chains_.position.u().col(j).array().template cast<double>()).sum() / high.sum();
+    }
   }
 
   void fit_steps(Move kind) {

@@ -42,8 +42,9 @@ class AnyModel {
  public:
   using Scalar = S;
   using Workspace = std::any;
-  /// Models with their parameters.
-  using Summands = std::vector<std::pair<AnyModel, Eigen::VectorXd>>;
+  /// A term of a sum: exp(log_factor) times a model's φ at these parameters.
+  struct Summand;
+  using Summands = std::vector<Summand>;
 
   /// Keeps a copy of the model.
   template <class M>
@@ -78,7 +79,9 @@ class AnyModel {
   /// Whether the model has an `input_gradient`.
   bool has_input_gradient() const { return model_->has_input_gradient(); }
 
-  /// If the model says that φ is a sum, each of its terms with its own part of θ.
+  /// Models of the same θ whose peaks may lie in modes of this one, if it names any.
+  std::vector<AnyModel> guides() const { return model_->guides(); }
+  /// If the model says that φ is a sum, its terms.
   Summands summands(const Eigen::VectorXd& parameters) const {
     return model_->summands(parameters);
   }
@@ -145,6 +148,7 @@ class AnyModel {
     virtual double prior_scale() const = 0;
     virtual double sweep_cost() const = 0;
     virtual bool has_input_gradient() const = 0;
+    virtual std::vector<AnyModel> guides() const = 0;
     virtual Summands summands(const Eigen::VectorXd&) const = 0;
     virtual void conditional(const Vector<S>&, const Block<S>&, Index, const Block<S>&, Block<S>&,
                              Workspace&) const = 0;
@@ -214,6 +218,10 @@ class AnyModel {
     bool has_input_gradient() const override {
       if constexpr (requires { model.has_input_gradient(); }) return model.has_input_gradient();
       return kHasInputGradient;
+    }
+    std::vector<AnyModel> guides() const override {
+      if constexpr (requires { model.guides(); }) return model.guides();
+      return {};
     }
     Summands summands([[maybe_unused]] const Eigen::VectorXd& parameters) const override {
       if constexpr (requires { model.summands(parameters); }) return model.summands(parameters);
@@ -287,6 +295,13 @@ class AnyModel {
   static std::shared_ptr<const Interface> hold(M model);
 
   std::shared_ptr<const Interface> model_;
+};
+
+template <Real S>
+struct AnyModel<S>::Summand {
+  AnyModel model;
+  Eigen::VectorXd parameters;
+  double log_factor = 0;
 };
 
 template <Real S>

@@ -73,6 +73,8 @@ class AutodiffModel {
   std::string parameter_name(Index k) const;
   /// The length of all the variables' own terms together, over that of the formula.
   double sweep_cost() const;
+  /// The exponents of the mixtures in the formula, if they are few.
+  std::vector<AnyModel<S>> guides() const;
 
   /// ln φ of each sample.
   void log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,

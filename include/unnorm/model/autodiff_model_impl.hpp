@@ -116,6 +116,16 @@ double AutodiffModel<S>::sweep_cost() const {
 }
 
 template <Real S>
+std::vector<AnyModel<S>> AutodiffModel<S>::guides() const {
+  constexpr std::size_t kMost = 32;
+  std::vector<AnyModel<S>> models;
+  for (const auto& exponent : state_->programs->exponents(kMost)) {
+    models.emplace_back(changed([&](State& to) { to.programs = exponent; }));
+  }
+  return models;
+}
+
+template <Real S>
 void AutodiffModel<S>::log_density(const Vector<S>& theta, const Block<S>& x, Column<S>& out,
                                    Workspace& workspace) const {
   const detail::Programs& programs = *state_->programs;

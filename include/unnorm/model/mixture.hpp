@@ -81,11 +81,12 @@ class MixtureModel {
     return parameters.segment(offsets_[k], given_[k].parameter_count());
   }
 
-  /// Each φₖ with its θₖ, so that a sampler can find every component, however narrow.
+  /// Each φₖ with its θₖ and cₖ, so that a sampler misses no component, however narrow.
   typename AnyModel<S>::Summands summands(const Eigen::VectorXd& parameters) const {
     typename AnyModel<S>::Summands terms;
     for (Index k = 0; k < component_count(); ++k) {
-      terms.emplace_back(components_[k], component_parameters(parameters, k));
+      terms.push_back({components_[k], component_parameters(parameters, k),
+                       k > 0 ? parameters[constant_of(k)] : 0});
     }
     return terms;
   }

@@ -71,7 +71,9 @@ concept HasInputGradient = requires(const M& model, const Vector<typename M::Sca
 /// - `double prior_scale() const`, the deviation of a normal prior on each parameter, which fits
 ///   apply unless they are given a penalty.
 /// - `AnyModel<Scalar>::Summands summands(const Eigen::VectorXd& parameters) const`, if φ is a sum:
-///   its terms up to factors, each with its own θ. A sampler then looks for the modes of each.
+///   its terms, which are then sampled one by one.
+/// - `std::vector<AnyModel<Scalar>> guides() const`, models of the same θ whose peaks a sampler
+///   should search from, for modes that are hard to find.
 ///
 /// These only make sampling and pseudo-likelihood faster. Each takes the workspace last, if any.
 ///

@@ -58,8 +58,9 @@ class PottsModel {
   Eigen::MatrixXd couplings(const Eigen::VectorXd& parameters, Index i, Index j) const;
 
   /// How strongly each pair of sites interacts, as a symmetric matrix: the Frobenius norm of their
-  /// table less its means by row and by column. If all pairs of more than three sites are coupled,
-  /// the average product correction (Dunn, Wahl and Gloor, 2008) removes what noise adds to all.
+  /// table less its means by row and by column. Rare states count less, so a constant site scores
+  /// 0. If all pairs of more than three sites are coupled, the average product correction (Dunn,
+  /// Wahl and Gloor, 2008) removes what noise adds to all.
   Eigen::MatrixXd pair_scores(const Eigen::VectorXd& parameters) const;
 
   /// Independent sites with the data's frequencies.
@@ -85,6 +86,8 @@ class PottsModel {
  private:
   Index table_of(Index edge) const { return states_ * (dimension_ + states_ * edge); }
   void clear_for_site(Index j, Workspace& workspace) const;
+  /// About how often each state occurs, with a column for each site.
+  Eigen::MatrixXd rough_frequencies(const Eigen::VectorXd& parameters) const;
   void read_states(const S* values, int* states) const;
   void check_parameters(std::string_view function, const Eigen::VectorXd& parameters) const;
 

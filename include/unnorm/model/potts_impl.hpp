@@ -57,15 +57,42 @@ Eigen::MatrixXd PottsModel<S>::couplings(const Eigen::VectorXd& parameters, Inde
   return Eigen::Map<const Eigen::MatrixXd>(table, states_, states_);
 }
 
+/// Two steps of mean-field theory from equal shares. More could fall into one phase.
+template <Real S>
+Eigen::MatrixXd PottsModel<S>::rough_frequencies(const Eigen::VectorXd& parameters) const {
+  Eigen::MatrixXd shares =
+      Eigen::MatrixXd::Constant(states_, dimension_, 1 / static_cast<double>(states_));
+  for (int step = 0; step < 2; ++step) {
+    Eigen::MatrixXd logs = fields(parameters).transpose();
+    for (const auto& [i, j] : edges_) {
+      const Eigen::MatrixXd table = couplings(parameters, i, j);
+      logs.col(i) += table.lazyProduct(shares.col(j));
+      logs.col(j) += table.transpose().lazyProduct(shares.col(i));
+    }
+    for (Index j = 0; j < dimension_; ++j) {
+      shares.col(j) = (logs.col(j).array() - logs.col(j).maxCoeff()).exp();
+      shares.col(j) /= shares.col(j).sum();
+    }
+  }
+  return shares;
+}
+
 template <Real S>
 Eigen::MatrixXd PottsModel<S>::pair_scores(const Eigen::VectorXd& parameters) const {
   check_parameters("pair_scores", parameters);
   Eigen::MatrixXd scores = Eigen::MatrixXd::Zero(dimension_, dimension_);
+  const Eigen::MatrixXd shares = rough_frequencies(parameters);
+  const auto q = static_cast<double>(states_);
   for (const auto& [i, j] : edges_) {
     Eigen::MatrixXd table = couplings(parameters, i, j);
-    for (Index a = 0; a < states_; ++a) table.row(a).array() -= table.row(a).mean();
-    for (Index b = 0; b < states_; ++b) table.col(b).array() -= table.col(b).mean();
-    scores(i, j) = scores(j, i) = table.norm();
+    for (Index a = 0; a < states_; ++a) table.row(a).array() -= table.row(a).dot(shares.col(j));
+    double squares = 0;
+    for (Index b = 0; b < states_; ++b) {
+      table.col(b).array() -= table.col(b).dot(shares.col(i));
+      squares += std::min(1.0, q * shares(b, j)) *
+                 ((q * shares.col(i).array()).min(1) * table.col(b).array().square()).sum();
+    }
+    scores(i, j) = scores(j, i) = std::sqrt(squares);
   }
   const Eigen::VectorXd means = scores.rowwise().sum() / static_cast<double>(dimension_ - 1);
   const bool complete = 2 * std::ssize(edges_) == dimension_ * (dimension_ - 1);

@@ -37,7 +37,7 @@ class DefaultNce {
     if (!may_draw) return plain.result(solve(plain.problem(), X_, options_));
     if (X_.cols() >= kMany && !is_joint(model_.support()) &&
         2 * model_.sweep_cost() <= static_cast<double>(X_.cols()) && find_start() &&
-        share_at_start(plain.problem()) < kGoodShare) {
+        (is_cancelled() || share_at_start(plain.problem()) < kGoodShare)) {
       return from_start();
     }
     std::optional<Fit> fit;
@@ -84,7 +84,8 @@ class DefaultNce {
     try {
       const Pseudolikelihood<Scalar> method(check_, model_, X_, rough, kWindow);
       Solution<Scalar> found = method.solve(rough);
-      if (integrates(found.contrast.model, found.minimum.x,
+      if (found.minimum.summary.status == Status::cancelled ||
+          integrates(found.contrast.model, found.minimum.x,
                      typical_points(found.contrast.data()))) {
         start_ = std::move(found);
       }
@@ -93,6 +94,8 @@ class DefaultNce {
     }
     return start_.has_value();
   }
+
+  bool is_cancelled() const { return start_->minimum.summary.status == Status::cancelled; }
 
   double share_at_start(const Problem<Scalar>& problem) const {
     const Eigen::MatrixXd rows = pilot_rows(X_, options_.weights, options_.seed);
@@ -104,7 +107,7 @@ class DefaultNce {
 
   Fit from_start() const {
     const Eigen::VectorXd theta = start_->parameters();
-    if (start_->minimum.summary.status == Status::cancelled) {
+    if (is_cancelled()) {
       return {model_, theta, 0, {start_->minimum.summary}, {}, {}, model_.support()};
     }
     Fit fit = OwnSamples<Scalar>(check_, model_, X_, options_).fit(theta);

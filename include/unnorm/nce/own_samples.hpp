@@ -34,10 +34,12 @@ class OwnSamples {
 
   NceFit<AnyModel<Scalar>> fit(Eigen::VectorXd theta) {
     constexpr int kMostRounds = 40;
+    constexpr int kMostRefuted = 4;
     // The errors of this noise and of the last both move θ, which costs some share even at the
     // truth.
     const double attainable = std::exp(-2 * overfit_);
-    for (bool near = true; round_ < kMostRounds; ++round_) {
+    int refuted = 0;
+    for (bool near = true; round_ < kMostRounds && refuted < kMostRefuted; ++round_) {
       const Population<Scalar> noise = anneal_at(theta, near ? chains_ : chains_ / 4);
       if (noise.cancelled) return cancelled(theta, noise.log_partition);
       NoiseSampler<Scalar> sampler(check_, as_noise(noise, theta), {}, 0, options_.threads);
@@ -47,12 +49,13 @@ class OwnSamples {
       const double share = importance(found.contrast, found.minimum.x).effective_share;
       if (near && share >= 0.8 * attainable) {
         if (auto result = confirmed(problem, sampler, found)) return std::move(*result);
+        ++refuted;
       }
       const double step = trusted_step(found, 0.1 * attainable);
       theta += step * (found.parameters() - theta);
       near = step == 1;
     }
-    check_.fail(Cause::not_mixed, "θ did not settle in ", kMostRounds, " rounds of drawing from ",
+    check_.fail(Cause::not_mixed, "θ did not settle in ", round_, " rounds of drawing from ",
                 "the model, whose draws may jump between phases that are all unlike the data; ",
                 "set options.l2, or use fit_pseudolikelihood, which needs no draws");
   }

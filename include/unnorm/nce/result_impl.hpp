@@ -41,9 +41,10 @@ Matrix<Scalar> FitView<Scalar>::sample(Index rows, std::uint64_t seed) const {
   }
   Eigen::MatrixXd known;
   if (has_own_samples()) known = typical_points(*samples->points());
-  return sample_fit(check, fitted, parameters,
-                    noise ? std::get_if<AnyNoise<Scalar>>(&*noise) : nullptr, known, rows, seed,
-                    options.threads);
+  // Noise that leaves ln Z in doubt misses a part of the model, and so would draws through it.
+  const bool covers = summary.log_partition_error < 0.05 || !is_declared(fitted.support());
+  const auto* through = noise && covers ? std::get_if<AnyNoise<Scalar>>(&*noise) : nullptr;
+  return sample_fit(check, fitted, parameters, through, known, rows, seed, options.threads);
 }
 
 }  // namespace unnorm::detail

@@ -39,6 +39,7 @@ class Marginal {
   UNNORM_LAZY Marginal(Domain domain, std::vector<double> values) : Marginal(std::move(domain)) {
     constexpr double kTrimmed = 0.005;  // beyond 2.58 deviations of a Gaussian
     constexpr double kFarBound = 15;    // in ranges; Student's t has 1/12000 beyond
+    constexpr double kWidest = 16;      // in the deviations that the quartiles show
     if (is_listed() || is_angle()) return;
     Random random(0, "marginal");
     for (double& x : values) x = position(x, random);
@@ -51,9 +52,12 @@ class Marginal {
     for (double& v : values) v = unwarped(v);
     const ColumnProfile free(std::move(values));
     const double trimmed = free.range(kTrimmed) > 0 ? kTrimmed : 0;
-    centre_ = free.quantile(trimmed) + free.range(trimmed) / 2;
-    scale_ =
-        free.range(trimmed) > 0 ? free.range(trimmed) / 5.16 : std::max(1.0, std::abs(centre_));
+    // Tails beyond this are left to those of Student's t.
+    const double widest = kWidest * free.scale();
+    const double low = std::max(free.quantile(trimmed), free.median() - widest);
+    const double high = std::min(free.quantile(1 - trimmed), free.median() + widest);
+    centre_ = (low + high) / 2;
+    scale_ = high > low ? (high - low) / 5.16 : std::max(1.0, std::abs(centre_));
     const double margin = std::max(free.range() / 4, scale_);
     reach_ = {free.least() - margin, free.greatest() + margin};
   }
