@@ -83,6 +83,10 @@ Eigen::MatrixXd PottsModel<S>::pair_scores(const Eigen::VectorXd& parameters) co
   Eigen::MatrixXd scores = Eigen::MatrixXd::Zero(dimension_, dimension_);
   const Eigen::MatrixXd shares = rough_frequencies(parameters);
   const auto q = static_cast<double>(states_);
+  // The chance that two rows differ at a site, over its greatest value.
+  const auto variety = [&](Index j) {
+    return std::max(0.0, 1 - shares.col(j).squaredNorm()) / (1 - 1 / q);
+  };
   for (const auto& [i, j] : edges_) {
     Eigen::MatrixXd table = couplings(parameters, i, j);
     for (Index a = 0; a < states_; ++a) table.row(a).array() -= table.row(a).dot(shares.col(j));
@@ -92,7 +96,7 @@ Eigen::MatrixXd PottsModel<S>::pair_scores(const Eigen::VectorXd& parameters) co
       squares += std::min(1.0, q * shares(b, j)) *
                  ((q * shares.col(i).array()).min(1) * table.col(b).array().square()).sum();
     }
-    scores(i, j) = scores(j, i) = std::sqrt(squares);
+    scores(i, j) = scores(j, i) = std::sqrt(squares * variety(i) * variety(j));
   }
   const Eigen::VectorXd means = scores.rowwise().sum() / static_cast<double>(dimension_ - 1);
   const bool complete = 2 * std::ssize(edges_) == dimension_ * (dimension_ - 1);
