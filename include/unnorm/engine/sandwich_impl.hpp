@@ -184,6 +184,12 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
     H(i) += information(i) = (data.curvature(i) + noise.curvature(i)) / rows;
     scatter(i) = (data.scatter(i) / samples + noise.scatter(i) / rows) / rows;
   }
+  if (is_finite(contrast.model.prior_scale())) {
+    // The caller did not ask for this penalty, so its bias counts, for parameters of this size.
+    const double size =
+        estimates.head(free.size() - 1).squaredNorm() / static_cast<double>(free.size() - 1);
+    scatter += size * transposed_times(penalised, penalised);
+  }
   const HessianBasis axes(H, resolution * resolution);
 
   const Eigen::MatrixXd directions = transposed_times(first_directions.transpose(), axes.unit);

@@ -58,8 +58,8 @@ class PottsModel {
   Eigen::MatrixXd couplings(const Eigen::VectorXd& parameters, Index i, Index j) const;
 
   /// How strongly each pair of sites interacts, as a symmetric matrix: the Frobenius norm of their
-  /// table less its means by row and by column. Rare states count less, so a constant site scores
-  /// 0. If all pairs of more than three sites are coupled, the average product correction (Dunn,
+  /// table less its means by row and by column. Rare states and conserved sites count less.
+  /// If all pairs of more than three sites are coupled, the average product correction (Dunn,
   /// Wahl and Gloor, 2008) removes what noise adds to all.
   Eigen::MatrixXd pair_scores(const Eigen::VectorXd& parameters) const;
 

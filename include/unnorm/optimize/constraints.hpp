@@ -71,8 +71,10 @@ struct SmoothRegion {
                const Eigen::VectorXd& direction) const {
     double sum = 0;
     for (Index i = 0; i < x.size(); ++i) {
-      const bool moving = direction[i] > 0 ? x[i] < upper[i] : direction[i] < 0 && x[i] > lower[i];
-      if (moving) sum += (smooth_gradient[i] + penalty_slope[i]) * direction[i];
+      // A product, since the signs of a direction are too random for a branch.
+      const double moving = std::max(direction[i] * (x[i] < upper[i] ? 1 : 0), 0.0) +
+                            std::min(direction[i] * (x[i] > lower[i] ? 1 : 0), 0.0);
+      if (moving != 0) sum += (smooth_gradient[i] + penalty_slope[i]) * moving;
     }
     return sum;
   }
