@@ -92,7 +92,7 @@ TEST_CASE("pseudo-likelihood fits counts, and says when there is no optimum") {
   const Oracle chain = ising_chain(8);
   Eigen::MatrixXd spins = chain.draw(chain.truth, 500, 1);
   spins.col(3) = spins.col(2);
-  CHECK(fit_pseudolikelihood(chain.model, spins).summary.unbounded.size() > 0);
+  CHECK_FALSE(fit_pseudolikelihood(chain.model, spins).summary.unbounded.empty());
 }
 
 TEST_CASE("one image gives a shared coupling with the right error") {

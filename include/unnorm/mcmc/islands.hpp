@@ -35,7 +35,7 @@ class Islands {
   Population<Scalar> run() {
     constexpr int kAttempts = 4;
     std::string fault = "the way to the model is too long";
-    for (; attempt_ < kAttempts && schedule_.rounds() <= Schedule<Scalar>::kMostRounds;
+    for (; attempt_ < kAttempts && schedule_.rounds() <= AnnealingSchedule<Scalar>::kMostRounds;
          ++attempt_) {
       fault = try_schedule();
       if (fault.empty()) {
@@ -208,7 +208,7 @@ class Islands {
   Block<Scalar> known_;
   const AnnealingOptions& options_;
   Monitor monitor_;
-  Schedule<Scalar> schedule_;
+  AnnealingSchedule<Scalar> schedule_;
   std::vector<Squashing> squashings_;
   std::vector<Island> islands_;
   Block<Scalar> ends_[2];  // of the first islands

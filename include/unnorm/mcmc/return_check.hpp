@@ -25,8 +25,8 @@ class ReturnCheck {
     const Block<Scalar>& second_end;
   };
 
-  ReturnCheck(const Target<Scalar>& target, const Schedule<Scalar>& schedule, std::uint64_t seed,
-              int threads)
+  ReturnCheck(const Target<Scalar>& target, const AnnealingSchedule<Scalar>& schedule,
+              std::uint64_t seed, int threads)
       : target_(target), schedule_(schedule), seed_(seed), threads_(threads) {}
 
   /// By how much some way back exceeds this ln Z, or 0 if chance explains it. The way there had
@@ -120,7 +120,7 @@ class ReturnCheck {
   }
 
   const Target<Scalar>& target_;
-  const Schedule<Scalar>& schedule_;
+  const AnnealingSchedule<Scalar>& schedule_;
   std::uint64_t seed_;
   int threads_;
 };

@@ -11,12 +11,12 @@
 namespace unnorm::detail {
 
 template <Real Scalar>
-class Schedule {
+class AnnealingSchedule {
  public:
   /// The most rounds that a run may take.
   static constexpr double kMostRounds = 50'000;
 
-  Schedule(const Check& check, const Target<Scalar>& target, std::uint64_t seed) {
+  AnnealingSchedule(const Check& check, const Target<Scalar>& target, std::uint64_t seed) {
     constexpr Index kMostKnots = 3000;
     Chains<Scalar> chains(target, Random(seed, "schedule"));
     start(check, chains);
