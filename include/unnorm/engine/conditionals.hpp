@@ -58,7 +58,7 @@ void check_conditionals(const Check& check, const AnyModel<Scalar>& model,
   constexpr Index kVariables = 4;
   if (!has_conditionals(model)) return;
   const Vector<Scalar> theta = parameters.head(model.parameter_count()).template cast<Scalar>();
-  const Block<Scalar> x = points.cast<Scalar>();
+  const Block<Scalar>& x = points.cast<Scalar>();
   typename AnyModel<Scalar>::Workspace workspace;
   Column<Scalar> before, after;
   model.log_density(theta, x, before, workspace);

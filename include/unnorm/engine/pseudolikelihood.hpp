@@ -82,10 +82,10 @@ class Pseudolikelihood {
       ++j;
       if (is_finite(domain.upper - domain.lower)) continue;
       const double range = rows.col(j).maxCoeff() - rows.col(j).minCoeff();
-      const double far = kFarthest * (range > 0 ? range : 1 + std::abs(rows(0, j)));
+      const double reach = kFarthest * (range > 0 ? range : 1 + std::abs(rows(0, j)));
       for (Index i = 0; i < kBlockRows; ++i) {
         const bool up = is_finite(domain.lower) || (!is_finite(domain.upper) && i % 2 == 0);
-        const double way = (up ? far : -far) * (1 + random.uniform());
+        const double way = (up ? reach : -reach) * (1 + random.uniform());
         values(i, 0) = rows(i, j);
         values(i, 1) = static_cast<Scalar>(rows(i, j) + (domain.discrete ? std::round(way) : way));
       }

@@ -150,8 +150,8 @@ class CellModel {
     const Column<S> own = distances(x, own_);
     for (Index k = 0; k < means_.cols(); ++k) {
       if (k == own_) continue;
-      const auto if_nearest = [](auto value, auto near, auto other) {
-        return near < other ? value : simd::broadcast(-kInfinity<S>);
+      const auto if_nearest = [](auto value, auto distance, auto other) {
+        return distance < other ? value : simd::broadcast(-kInfinity<S>);
       };
       simd::transform(out.data(), if_nearest, out.data(), own.data(), distances(x, k).data());
     }

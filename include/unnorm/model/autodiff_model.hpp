@@ -57,7 +57,7 @@ class AutodiffModel {
   [[nodiscard]] AutodiffModel with_start(const DataView& parameters) const;
 
   /// A copy whose parameters have these names in the table of `infer`.
-  [[nodiscard]] AutodiffModel with_names(std::vector<std::string> names) const;
+  [[nodiscard]] AutodiffModel with_names(const std::vector<std::string>& names) const;
 
   /// The number of variables.
   Index dimension() const;

@@ -81,9 +81,8 @@ AutodiffModel<S> AutodiffModel<S>::with_start(const DataView& parameters) const 
 }
 
 template <Real S>
-AutodiffModel<S> AutodiffModel<S>::with_names(std::vector<std::string> names) const {
-  return changed(
-      [&](State& to) { to.names = detail::checked_names(std::move(names), parameter_count()); });
+AutodiffModel<S> AutodiffModel<S>::with_names(const std::vector<std::string>& names) const {
+  return changed([&](State& to) { to.names = detail::checked_names(names, parameter_count()); });
 }
 
 template <Real S>

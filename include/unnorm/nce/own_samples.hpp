@@ -39,21 +39,21 @@ class OwnSamples {
     // truth.
     const double attainable = std::exp(-2 * overfit_);
     int refuted = 0;
-    for (bool near = true; round_ < kMostRounds && refuted < kMostRefuted; ++round_) {
-      const Population<Scalar> noise = anneal_at(theta, near ? chains_ : chains_ / 4);
+    for (bool is_near = true; round_ < kMostRounds && refuted < kMostRefuted; ++round_) {
+      const Population<Scalar> noise = anneal_at(theta, is_near ? chains_ : chains_ / 4);
       if (noise.cancelled) return cancelled(theta, noise.log_partition);
       NoiseSampler<Scalar> sampler(check_, as_noise(noise, theta), {}, 0, options_.threads);
       const Problem<Scalar> problem{check_, model_, sampler, logistic<Scalar>};
       Solution<Scalar> found = search(problem, with_constant(theta, -noise.log_partition));
       if (monitor_.cancelled()) return cancelled(found.parameters(), noise.log_partition);
       const double share = importance(found.contrast, found.minimum.x).effective_share;
-      if (near && share >= 0.8 * attainable) {
+      if (is_near && share >= 0.8 * attainable) {
         if (auto result = confirmed(problem, sampler, found)) return std::move(*result);
         ++refuted;
       }
       const double step = trusted_step(found, 0.1 * attainable);
       theta += step * (found.parameters() - theta);
-      near = step == 1;
+      is_near = step == 1;
     }
     check_.fail(Cause::not_mixed, "θ did not settle in ", round_, " rounds of drawing from ",
                 "the model, whose draws may jump between phases that are all unlike the data; ",
@@ -87,7 +87,7 @@ class OwnSamples {
   NoiseSamples<Scalar> as_noise(const Population<Scalar>& population,
                                 const Eigen::VectorXd& theta) const {
     const auto islands = std::ssize(population.islands);
-    const Vector<Scalar> parameters = theta.cast<Scalar>();
+    const Vector<Scalar>& parameters = theta.cast<Scalar>();
     PointSet<Scalar> set(islands * kBlockRows);
     set.in_groups = true;
     set.weights.resize(islands);
