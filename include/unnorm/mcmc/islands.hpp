@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/mcmc/anneal.hpp"
+#include "unnorm/mcmc/population.hpp"
 #include "unnorm/mcmc/return_check.hpp"
 
 namespace unnorm::detail {
