@@ -3,7 +3,6 @@
 // of the parameters that it keeps: the relaxed lasso of Meinshausen (2007).
 #pragma once
 
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -32,14 +31,17 @@ class PathSearch {
     check.that(std::ssize(order_) >= 2 * kFolds, "the number of rows", order_.size(), "at least ",
                2 * kFolds, ", to hold some out");
     Random(options_.seed, "folds").shuffle(order_);
-    if (options_.penalty_factors.size() == 0) options_.penalty_factors = of_interactions();
   }
 
   PenaltyPath<AnyModel<Scalar>> run() {
     constexpr double kFall = 0.8;
     constexpr int kMostPenalties = 80;  // which span eight decades
     constexpr int kPatience = 3;        // wider choices in a row that do worse than the best
-    Solution<Scalar> found = without_penalised();
+    NceOptions only_start = options_;
+    only_start.max_iterations = 0;
+    Solution<Scalar> found = find_optimum(method_.problem(), method_.rows(), only_start);
+    if (options_.penalty_factors.size() == 0) options_.penalty_factors = of_interactions(found);
+    found = without_penalised(found.start);
     std::vector<Eigen::VectorXd> of_folds(kFolds, found.minimum.x);
     double penalty = largest_penalty(found);
     for (int worse = 0; std::ssize(steps_) < kMostPenalties && worse < kPatience;
@@ -75,10 +77,7 @@ class PathSearch {
   /// 0 for each parameter that acts on one variable alone, like a field, and 1 for the others. A
   /// penalty on the first kind would draw in false interactions to make up for it. If all are of
   /// that kind, all get 1.
-  Eigen::VectorXd of_interactions() const {
-    NceOptions only_start = options_;
-    only_start.max_iterations = 0;
-    const Solution<Scalar> start = find_optimum(method_.problem(), method_.rows(), only_start);
+  Eigen::VectorXd of_interactions(const Solution<Scalar>& start) const {
     const Batch<Scalar>& batch = start.contrast.batch;
     Eigen::VectorXd factors = Eigen::VectorXd::Ones(count());
     if (!batch.local() || is_joint(model_.support())) return factors;
@@ -122,11 +121,8 @@ class PathSearch {
     return options;
   }
 
-  Solution<Scalar> without_penalised() const {
-    NceOptions only_start = options_;
-    only_start.max_iterations = 0;
-    Eigen::VectorXd x = find_optimum(method_.problem(), method_.rows(), only_start).start;
-    const Eigen::VectorXd start = x;
+  Solution<Scalar> without_penalised(const Eigen::VectorXd& start) const {
+    Eigen::VectorXd x = start;
     for (Index i = 0; i < count(); ++i) x[i] = factor(i) > 0 ? 0 : x[i];
     for (const Index i : options_.frozen) x[i] = start[i];
     return find_optimum(method_.problem(), method_.rows(), holding_zeros(x));
