@@ -34,6 +34,7 @@ if(UNNORM_NATIVE)
   check_cxx_compiler_flag(-march=native UNNORM_HAS_MARCH_NATIVE)
   if(UNNORM_HAS_MARCH_NATIVE)
     target_compile_options(unnorm_build INTERFACE -march=native)
+    target_compile_options(unnorm_compiled PRIVATE -march=native)
   endif()
   # g++ 12 warns falsely inside its AVX-512 intrinsics (GCC bug 105593), and forgets the pragmas
   # that silence this when they come from a precompiled header. It also warns of the wide loads in
@@ -45,14 +46,3 @@ if(UNNORM_NATIVE)
 endif()
 
 target_link_libraries(unnorm_compiled PRIVATE unnorm_build)
-get_target_property(unnorm_parts unnorm_compiled UNNORM_PARTS)
-set_target_properties(${unnorm_parts} PROPERTIES CXX_EXTENSIONS OFF)
-
-# Eigen and the library's core are parsed once for all its sources.
-target_precompile_headers(unnorm_part_core PRIVATE
-  [["unnorm/core/parallel.hpp"]] [["unnorm/core/random.hpp"]] [["unnorm/core/support.hpp"]])
-foreach(part IN LISTS unnorm_parts)
-  if(NOT part STREQUAL "unnorm_part_core")
-    target_precompile_headers(${part} REUSE_FROM unnorm_part_core)
-  endif()
-endforeach()

@@ -12,8 +12,8 @@ if(NOT UNNORM_BUILD_EXAMPLES)
 endif()
 
 # `make example` builds the ica example, and only the sources of the library that it runs.
-set(library_for_ica ${unnorm_parts})
-list(FILTER library_for_ica INCLUDE REGEX "^unnorm_part_(core|optimize|nce_summary|ica)")
+set(library_for_ica core optimize nce_summary ica)
+list(TRANSFORM library_for_ica PREPEND unnorm_baseline_)
 add_library(example_fit_nce OBJECT parts/fit_nce.cpp)
 target_link_libraries(example_fit_nce PRIVATE unnorm_build)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")

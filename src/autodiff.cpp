@@ -14,7 +14,6 @@ const detail::Rule& detail::compiled_rule_of(Op op) {
 
 template class AutodiffModel<float>;
 template class AutodiffModel<double>;
-template auto AnyModel<float>::hold(AutodiffModel<float>) -> std::shared_ptr<const Interface>;
-template auto AnyModel<double>::hold(AutodiffModel<double>) -> std::shared_ptr<const Interface>;
+UNNORM_HOLD(, AutodiffModel)
 
 }  // namespace unnorm

@@ -1,9 +1,13 @@
+#include "unnorm/filters/one_layer.hpp"
 #include "unnorm/filters/sphering_impl.hpp"
+#include "unnorm/filters/two_layer.hpp"
 
 namespace unnorm {
 
 template Sphering fit_sphering(const DataView&, Index, int);
 template Matrix<float> Sphering::transform(const DataView&) const;
 template Matrix<double> Sphering::transform(const DataView&) const;
+UNNORM_HOLD(, OneLayerModel)
+UNNORM_HOLD(, TwoLayerModel)
 
 }  // namespace unnorm

@@ -1,5 +1,6 @@
 #include "unnorm/model/gaussian_impl.hpp"
 #include "unnorm/model/gradient_check_impl.hpp"
+#include "unnorm/model/ising.hpp"
 #include "unnorm/model/mixture_impl.hpp"
 #include "unnorm/model/neural_energy_impl.hpp"
 #include "unnorm/model/potts_impl.hpp"
@@ -22,5 +23,11 @@ namespace unnorm {
 UNNORM_INSTANTIATE(float)
 UNNORM_INSTANTIATE(double)
 #undef UNNORM_INSTANTIATE
+UNNORM_HOLD(, GaussianModel)
+UNNORM_HOLD(, IsingModel)
+UNNORM_HOLD(, MixtureModel)
+UNNORM_HOLD(, NeuralEnergy)
+UNNORM_HOLD(, PottsModel)
+UNNORM_HOLD(, SoftmaxModel)
 
 }  // namespace unnorm

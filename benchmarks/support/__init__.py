@@ -1,5 +1,6 @@
 """What the benchmark drivers share."""
 
+from .datasets import fashion_components, fashion_labels, fashion_pixels
 from .exchange import data_folder, read_matrix, run, scratch_file, write_matrix
 from .markdown import hardware, print_header, print_row
 from .timing import best_seconds, median_seconds, seconds
@@ -7,6 +8,9 @@ from .timing import best_seconds, median_seconds, seconds
 __all__ = [
     "best_seconds",
     "data_folder",
+    "fashion_components",
+    "fashion_labels",
+    "fashion_pixels",
     "hardware",
     "median_seconds",
     "print_header",

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "unnorm/cluster/center_table.hpp"
+#include "unnorm/cluster/group_bounds.hpp"
 #include "unnorm/cluster/screen.hpp"
 
 namespace unnorm::detail {
@@ -12,31 +13,39 @@ namespace unnorm::detail {
 /// The labels of all rows. With each goes a lower bound on its margin: how much farther every other
 /// centre is. When centres move, the margin shrinks by at most its own centre's step plus the
 /// longest other step (Hamerly, 2010), and a row whose margin stays positive needs no distances.
-/// The others pass through screens of rising precision until one is certain.
+/// The others pass through screens of rising precision until one is certain. Wide rows are left to
+/// GroupBounds.
 template <Real Scalar>
 class Assignment {
  public:
-  explicit Assignment(const Points<Scalar>& points) : points_(&points) {
+  explicit Assignment(const Points<Scalar>& points) : points_(&points), wide_(points) {
     allocate_in_large_pages(labels_, points.panels() * kPanelRows);
-    allocate_in_large_pages(margins_, labels_.size());
+    if (!points.is_wide()) allocate_in_large_pages(margins_, labels_.size());
   }
 
   /// A label for each row, and some padding.
   const Eigen::VectorXi& labels() const { return labels_; }
 
   /// A lower bound on how much farther than its own centre all others are from a row.
-  float margin(Index row) const { return margins_[row]; }
+  float margin(Index row) const { return points_->is_wide() ? wide_.margin(row) : margins_[row]; }
+
+  /// The bounds of wide rows.
+  const GroupBounds<Scalar>& group_bounds() const { return wide_; }
 
   /// The rows that needed distances in the last update.
   Index scanned() const { return scanned_; }
 
   /// Labels all rows for these centres.
   void update(const Centers& centers) {
-    update(centers, 0, [](Index, Totals&) {});
+    if (points_->is_wide()) {
+      scanned_ = wide_.update(centers, labels_) / centers.cols();
+    } else {
+      update(centers, 0, [](Index, Totals&) {});
+    }
   }
 
-  /// The same, and sums `size` totals while the rows are in cache: tally(panel, totals) is called
-  /// for at least the panels whose labels changed.
+  /// The same for panels. It sums `size` totals while the rows are in cache: tally(panel, totals)
+  /// is called for at least the panels whose labels changed.
   template <class Tally>
   Eigen::VectorXd update(const Centers& centers, Index size, const Tally& tally) {
     const Index d = points_->cols();
@@ -199,6 +208,7 @@ class Assignment {
   }
 
   const Points<Scalar>* points_;
+  GroupBounds<Scalar> wide_;
   Eigen::VectorXi labels_;
   Eigen::VectorXf margins_;
   Centers centers_;

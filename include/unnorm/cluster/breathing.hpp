@@ -25,7 +25,7 @@ bool has_gaps(const Lloyd<Scalar>& state, Random& random) {
   double borderline = 0;
   double all = 0;
   for (const Index row : rows) {
-    table.squared_distances(state.points().row(row), kPanelRows, squares);
+    table.squared_distances(state.points().row(row), state.points().stride(), squares);
     const Index own = state.label(row);
     // A row draws its own centre towards it. Half of that is undone, or small clusters seem apart.
     const double others = static_cast<double>(state.sums().count(own)) - 1;

@@ -38,6 +38,12 @@ class ClusterSums {
       origins_.col(c) = centers.col(c);
       sums_.col(c).setZero();
     }
+    if (points_->is_wide()) {
+      assignment.update(centers);
+      const Index changed = move_wide_rows(assignment.labels());
+      if (reset_inexact_clusters()) move_wide_rows(assignment.labels());
+      return changed;
+    }
     const auto tally = [&](Index panel, Totals& totals) {
       move_rows(assignment.labels(), panel, totals);
     };
@@ -55,17 +61,13 @@ class ClusterSums {
   Index count(Index c) const { return static_cast<Index>(sums_(kCount, c)); }
   double weight(Index c) const { return empty(c) ? 0 : sums_(kWeight, c); }
 
-  /// One coordinate of the mean of a cluster that is not empty.
-  double mean(Index c, Index j) const { return origins_(j, c) + mean_from_origin(c, j); }
+  /// The mean of a cluster that is not empty, as an expression.
+  auto mean(Index c) const { return origins_.col(c) + mean_from_origin(c); }
 
   /// Σ w ‖x − centre‖² over a cluster.
   double error(Index c, const Centers& centers) const {
     if (empty(c)) return 0;
-    double square = 0;
-    for (Index j = 0; j < centers.rows(); ++j) {
-      const double step = (origins_(j, c) - centers(j, c)) + mean_from_origin(c, j);
-      square += step * step;
-    }
+    const double square = ((origins_.col(c) - centers.col(c)) + mean_from_origin(c)).squaredNorm();
     return std::max(scatter(c), 0.0) + weight(c) * square;
   }
 
@@ -75,41 +77,27 @@ class ClusterSums {
   /// The rows of `sums_`. The gross sums take in every row that ever joined.
   enum : Index { kCount, kWeight, kSquares, kGrossWeight, kGrossSquares, kFirstMoment };
 
-  double mean_from_origin(Index c, Index j) const {
-    return sums_(kFirstMoment + j, c) / sums_(kWeight, c);
-  }
+  auto first_moments(Index c) const { return sums_.col(c).tail(origins_.rows()); }
+  auto mean_from_origin(Index c) const { return first_moments(c) / sums_(kWeight, c); }
 
   double scatter(Index c) const {
-    double explained = 0;
-    for (Index j = 0; j < origins_.rows(); ++j) {
-      explained += sums_(kFirstMoment + j, c) * mean_from_origin(c, j);
-    }
-    return sums_(kSquares, c) - explained;
+    return sums_(kSquares, c) - first_moments(c).dot(mean_from_origin(c));
   }
 
   /// Adds a row to a cluster's column of `totals`, or takes it out if `sign` is −1.
   void add(Index row, Index c, double sign, double* totals) const {
-    const Scalar* x = points_->row(row);
     const double* origin = &origins_(0, c);
     const double weight = sign * points_->weight(row);
     double* sums = totals + c * sums_.rows();
     double* moments = sums + kFirstMoment;
-    const Index columns = origins_.rows();
-    constexpr Index kLanes = simd::kLanes<double>;
-    simd::Packet<double> squares = {};
-    Index j = 0;
-    for (; j + kLanes <= columns; j += kLanes) {
-      const auto value = [&](Index lane) { return x[(j + lane) * kPanelRows]; };
-      const auto step = make_packet<double>(value) - simd::load(origin + j);
-      simd::store(moments + j, simd::load(moments + j) + weight * step);
-      squares += step * step;
-    }
-    double square = j > 0 ? simd::sum(squares) : 0;
-    for (; j < columns; ++j) {
-      const double step = x[j * kPanelRows] - origin[j];
-      moments[j] += weight * step;
-      square += step * step;
-    }
+    SquareSum squares;
+    points_->read_row(row, [&]<class T>(T values, Index j) {
+      const T step = values - read<T>(origin + j);
+      const T moved = read<T>(moments + j) + weight * step;
+      std::memcpy(moments + j, &moved, sizeof moved);
+      squares.add(step);
+    });
+    const double square = squares.total();
     sums[kCount] += sign;
     sums[kWeight] += weight;
     sums[kSquares] += weight * square;
@@ -136,6 +124,28 @@ class ClusterSums {
       ++moves;
     });
     totals[sums_.size()] += static_cast<double>(moves);
+  }
+
+  /// The sums of wide rows are too large to copy for each chunk of rows, so each task takes some of
+  /// the clusters instead. Returns the number of rows moved.
+  Index move_wide_rows(const Eigen::VectorXi& labels) {
+    std::vector<Index> moved;
+    for (Index row = 0; row < points_->rows(); ++row) {
+      if (labels[row] != counted_[row]) moved.push_back(row);
+    }
+    const int threads = points_->threads(std::ssize(moved) * points_->cols() / points_->rows());
+    const Index tasks = thread_count(threads);
+    parallel_for(tasks, threads, [&](Index task, int) {
+      const Index first = sums_.cols() * task / tasks;
+      const Index last = sums_.cols() * (task + 1) / tasks;
+      const auto is_mine = [&](Index c) { return first <= c && c < last; };
+      for (const Index row : moved) {
+        if (is_mine(counted_[row])) add(row, counted_[row], -1, sums_.data());
+        if (is_mine(labels[row])) add(row, labels[row], 1, sums_.data());
+      }
+    });
+    for (const Index row : moved) counted_[row] = labels[row];
+    return std::ssize(moved);
   }
 
   Index take_in(const Eigen::VectorXd& totals) {

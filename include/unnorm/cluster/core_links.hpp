@@ -102,11 +102,12 @@ class CoreLinks {
     const auto members = [&](int of) {
       return rows_where([&](Index i) { return simd::load(&components[i]) == of; });
     };
+    query.look_in(leaf.first, rows);
     for_each_row(rows, [&](Index row) {
       int mine = component(query.position(row));
       RowSet joined = members(mine);
       if ((cores & ~joined) == 0) return;
-      RowSet unjoined = cores & ~joined & query.neighbors(row, leaf.first);
+      RowSet unjoined = query.neighbors(row, cores & ~joined);
       if (unjoined == 0) return;
       for (; unjoined != 0; unjoined &= ~joined) {
         const int theirs = components[std::countr_zero(unjoined)];

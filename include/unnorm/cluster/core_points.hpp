@@ -47,12 +47,12 @@ class CorePoints {
     if (rows == 0) return;
     if (node.is_leaf()) {
       const RowSet present = tree_.rows_of(node.first);
-      for_each_row(rows, [&](Index row) {
-        count.add(row, std::popcount(query.neighbors(row, node.first) & present));
-      });
+      query.look_in(node.first, rows);
+      for_each_row(
+          rows, [&](Index row) { count.add(row, std::popcount(query.neighbors(row, present))); });
       return;
     }
-    const RowSet covering = rows & tree_.covering(query.leaf(), node, query.limits);
+    const RowSet covering = query.covering(node, rows);
     for_each_row(covering, [&](Index row) { count.add(row, tree_.size(node)); });
     for (const KdNode& child : query.children(node)) search(child, rows & ~covering, count);
   }

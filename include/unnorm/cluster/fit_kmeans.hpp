@@ -27,6 +27,9 @@ struct KMeansOptions {
   Eigen::VectorXd weights{};
   /// Called after each step of stage "Lloyd" and each round of "breathing", with the inertia.
   ProgressCallback progress{};
+  /// Trades a little inertia for time, as a codebook may: one run, which ends once a step gains
+  /// less than 0.1%.
+  bool quick = false;
 };
 
 /// How a k-means fit went.

@@ -35,7 +35,7 @@ Eigen::VectorXi nearest_centers(const DataView& x, const Eigen::MatrixXd& center
   // distances lose at most 20 of their 53 bits to the length of the row.
   const double cap =
       1024 * std::min(centers.cwiseAbs().maxCoeff(), std::numeric_limits<double>::max() / 1024);
-  const Points<Scalar> points(x, {}, threads, cap, cap);
+  const Points<Scalar> points(x, {}, threads, layout_for(x.cols(), centers.rows()), cap, cap);
   Assignment<Scalar> assignment(points);
   assignment.update(points.to_centers(centers));
   Eigen::VectorXi labels = assignment.labels().head(x.rows());
@@ -101,8 +101,9 @@ void check_resolution(const Lloyd<Scalar>& state) {
 
 template <Real Scalar>
 KMeansFit<Scalar> fit_kmeans(const DataView& x, Index k, const KMeansOptions& options) {
+  constexpr double kQuickTolerance = 5e-4;  // a step gains about twice what its centres' moves do
   check_kmeans(x, k, options);
-  const Points<Scalar> points(x, options.weights, options.threads);
+  const Points<Scalar> points(x, options.weights, options.threads, layout_for(x.cols(), k));
   const bool plain = options.initial_centers.size() > 0;
   Random random(options.seed, "k-means");
   Lloyd<Scalar> state(
@@ -110,9 +111,10 @@ KMeansFit<Scalar> fit_kmeans(const DataView& x, Index k, const KMeansOptions& op
 
   KMeansFit<Scalar> fit;
   KMeansSummary& summary = fit.summary;
-  summary.status = state.run(options.max_iterations, options.tolerance, options.progress);
+  const double tolerance = std::max(options.tolerance, options.quick ? kQuickTolerance : 0);
+  summary.status = state.run(options.max_iterations, tolerance, options.progress);
   summary.iterations = state.iterations();
-  if (!plain && summary.converged()) {
+  if (!plain && !options.quick && summary.converged()) {
     const double first_inertia = state.inertia();
     const Breathing search = breathe(state, options.max_iterations, random, options.progress);
     const int before = state.iterations();

@@ -4,8 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "unnorm/cluster/panel.hpp"
+#include "unnorm/cluster/rounded.hpp"
 #include "unnorm/core/data_view.hpp"
+#include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
 
@@ -45,6 +46,7 @@ class KdTree {
       level = std::move(below);
     }
     join_boxes(root());
+    if (is_wide()) round_rows(threads);
   }
 
   Index rows() const { return rows_; }
@@ -68,6 +70,25 @@ class KdTree {
 
   /// kPanelRows × cols() values, column by column.
   const double* panel(Index leaf) const { return &values_(0, leaf * columns_); }
+
+  /// Whether there are so many columns that the tree holds rounded rows too, by position.
+  bool is_wide() const { return columns_ >= kWideColumns; }
+  const RoundedRows& rounded() const { return rounded_; }
+  const RoundedTiles& tiles() const { return tiles_; }
+
+  /// Whether the boxes of two nodes come within this squared distance.
+  UNNORM_LAZY bool touch(const KdNode& a, const KdNode& b, double limit) const {
+    const auto gaps =
+        (lowest_.col(a.id) - highest_.col(b.id)).max(lowest_.col(b.id) - highest_.col(a.id));
+    return gaps.max(0).square().sum() <= (1 + kSlack) * limit;
+  }
+
+  /// The node of a leaf.
+  KdNode node_of(Index leaf) const {
+    KdNode node = root();
+    while (!node.is_leaf()) node = leaf < node.middle() ? node.left() : node.right();
+    return node;
+  }
 
   /// The rows of a leaf whose squared distance to some point of a node's box is within their limit.
   RowSet touching(Index leaf, const KdNode& node, const PanelColumn<double>& limits) const {
@@ -117,11 +138,13 @@ class KdTree {
   Index widest_column(const Entry* entries, Index count, Strided<Source> x) const {
     Eigen::ArrayXd lowest = Eigen::ArrayXd::Constant(columns_, std::numeric_limits<double>::max());
     Eigen::ArrayXd highest = -lowest;
-    for (Index first = 0; first < count; first += kPanelRows) {
+    // The boxes of wide rows exclude only far clusters, which a sample shows.
+    const Index step = is_wide() ? (count - 1) / kPanelRows + 1 : 1;
+    for (Index first = 0; first < count; first += step * kPanelRows) {
       for (Index j = 0; j < columns_; ++j) {
         PanelColumn<double> values;
         for (Index i = 0; i < kPanelRows; ++i) {
-          values[i] = x(entries[std::min(first + i, count - 1)].row, j);
+          values[i] = x(entries[std::min(first + step * i, count - 1)].row, j);
         }
         lowest[j] = std::min(lowest[j], values.minCoeff());
         highest[j] = std::max(highest[j], values.maxCoeff());
@@ -155,6 +178,28 @@ class KdTree {
     }
   }
 
+  UNNORM_LAZY void round_rows(int threads) {
+    Eigen::ArrayXd middle(columns_);
+    std::vector<double> sample(static_cast<std::size_t>(std::min<Index>(rows_, 31)));
+    for (Index j = 0; j < columns_; ++j) {
+      for (Index i = 0; i < std::ssize(sample); ++i) {
+        const Index position = i * rows_ / std::ssize(sample);
+        sample[i] = panel(position / kPanelRows)[j * kPanelRows + position % kPanelRows];
+      }
+      middle[j] = middle_value(sample);
+    }
+    rounded_ = RoundedRows(leaves() * kPanelRows, columns_);
+    tiles_ = RoundedTiles(leaves() * kPanelRows, rounded_);
+    parallel_for(leaves(), threads, [&](Index leaf, int) {
+      Eigen::ArrayXd x;
+      for (Index i = 0; i < kPanelRows; ++i) {
+        x = values_.row(i).segment(leaf * columns_, columns_).transpose() - middle;
+        rounded_.set(leaf * kPanelRows + i, x);
+        tiles_.set(leaf * kPanelRows + i, rounded_, leaf * kPanelRows + i);
+      }
+    });
+  }
+
   void join_boxes(const KdNode& node) {
     if (node.is_leaf()) return;
     join_boxes(node.left());
@@ -169,6 +214,8 @@ class KdTree {
   Panels<double> values_;
   Eigen::ArrayXXd lowest_;
   Eigen::ArrayXXd highest_;
+  RoundedRows rounded_;
+  RoundedTiles tiles_;
 };
 
 }  // namespace unnorm::detail

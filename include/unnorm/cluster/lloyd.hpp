@@ -58,7 +58,8 @@ class Lloyd {
     Centers means = centers_;
     for (Index c = 0; c < means.cols(); ++c) {
       if (sums_.empty(c)) continue;
-      for (Index j = 0; j < means.rows(); ++j) means(j, c) = static_cast<Scalar>(sums_.mean(c, j));
+      means.col(c) = sums_.mean(c);
+      for (double& x : means.col(c)) x = static_cast<Scalar>(x);
     }
     return means;
   }

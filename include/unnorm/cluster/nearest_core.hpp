@@ -25,6 +25,7 @@ class NearestCore {
     rows = query_.touching(node, rows);
     if (rows == 0) return;
     if (node.is_leaf()) {
+      query_.look_in(node.first, rows);
       for_each_row(rows, [&](Index row) { look_in(node.first, row); });
     } else {
       for (const KdNode& child : query_.children(node)) search(child, rows);
@@ -34,7 +35,7 @@ class NearestCore {
   void look_in(Index leaf, Index row) {
     double& limit = query_.limits[row];
     Index& nearest = nearest_[row];
-    for_each_row(query_.neighbors(row, leaf) & cores_.in(leaf), [&](Index i) {
+    for_each_row(query_.measured_neighbors(row, cores_.in(leaf)), [&](Index i) {
       const Index position = leaf * kPanelRows + i;
       const double square = query_.squares[i];
       if (square > limit) return;

@@ -8,6 +8,10 @@
 
 #include "unnorm/core/simd.hpp"
 
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
 namespace unnorm::detail {
 
 /// The rows that the distance kernels take at once: few enough to stay in the first-level cache
@@ -34,21 +38,30 @@ template <class Scalar, class Value>
   (std::make_integer_sequence<Index, simd::kLanes<Scalar>>{});
 }
 
-/// The rows for which test(row) holds, where `test` compares a packet that starts there.
-template <class Test>
+/// A bit for each lane in which a comparison of packets holds.
+template <class Comparison>
+[[gnu::always_inline]] inline RowSet lanes_where(Comparison holds) {
+  [[maybe_unused]] constexpr bool kNarrow = sizeof(holds[0]) == 4;
+#if defined(__AVX512DQ__)
+  return kNarrow ? _mm512_movepi32_mask(__m512i(holds)) : _mm512_movepi64_mask(__m512i(holds));
+#elif defined(__AVX__) && !defined(__AVX512F__)
+  return RowSet(kNarrow ? _mm256_movemask_ps(__m256(holds)) : _mm256_movemask_pd(__m256d(holds)));
+#elif defined(__SSE2__) && !defined(__AVX__)
+  return RowSet(kNarrow ? _mm_movemask_ps(__m128(holds)) : _mm_movemask_pd(__m128d(holds)));
+#else
+  using Word = simd::ScalarOf<Comparison>;
+  return RowSet(simd::sum(holds & make_packet<Word>([](Index lane) { return 1 << lane; })));
+#endif
+}
+
+/// Those of so many rows for which test(row) holds, where `test` compares a packet that starts
+/// there.
+template <Index Rows = kPanelRows, class Test>
 [[gnu::always_inline]] inline RowSet rows_where(const Test& test) {
-  using Word = std::make_unsigned_t<simd::ScalarOf<decltype(test(0))>>;
-  constexpr Index kWordBits = std::numeric_limits<Word>::digits;
-  const auto lane_bits = make_packet<Word>([](Index lane) { return 1 << lane; });
   RowSet rows = 0;
-#pragma GCC unroll 2
-  for (Index first = 0; first < kPanelRows; first += kWordBits) {
-    simd::Packet<Word> bits = {};
-#pragma GCC unroll 8
-    for (Index i = 0; i < kWordBits; i += simd::kLanes<Word>) {
-      bits |= test(first + i) ? lane_bits << i : simd::Packet<Word>{};
-    }
-    rows |= RowSet{simd::sum(bits)} << first;
+#pragma GCC unroll 16
+  for (Index i = 0; i < Rows; i += simd::kLanes<simd::ScalarOf<decltype(test(0))>>) {
+    rows |= lanes_where(test(i)) << i;
   }
   return rows;
 }

@@ -6,6 +6,7 @@
 
 #include "unnorm/cluster/large_pages.hpp"
 #include "unnorm/cluster/panel.hpp"
+#include "unnorm/cluster/rounded.hpp"
 #include "unnorm/core/data_view.hpp"
 #include "unnorm/stats/quantile.hpp"
 
@@ -14,15 +15,42 @@ namespace unnorm::detail {
 /// Centres in the units of a Points, one in each column.
 using Centers = Eigen::MatrixXd;
 
-/// The rows of positive weight, times a power of two, in panels that hold each variable
-/// contiguously. The last panel is filled up with copies of the last row, of weight 0.
+/// The double, or the packet of them, at an address.
+template <class T>
+[[gnu::always_inline]] inline T read(const double* source) {
+  T values;
+  std::memcpy(&values, source, sizeof values);
+  return values;
+}
+
+/// A sum of the squares of doubles and of packets.
+struct SquareSum {
+  simd::Packet<double> lanes = {};
+  double rest = 0;
+
+  void add(simd::Packet<double> x) { lanes += x * x; }
+  void add(double x) { rest += x * x; }
+  double total() const { return simd::sum(lanes) + rest; }
+};
+
+/// How Points lie in memory. SIMD runs across the rows of a panel, or along a wide row.
+enum class Layout { panels, wide };
+
+/// The layout that finds the nearest of k centres soonest.
+inline Layout layout_for(Index columns, Index k) {
+  return columns >= kWideColumns && k * columns >= 2048 && k >= 8 ? Layout::wide : Layout::panels;
+}
+
+/// The rows of positive weight, times a power of two. The last panel is filled up with copies of
+/// the last row, of weight 0. Wide rows have a rounded copy too.
 template <Real Scalar>
 class Points {
  public:
   /// Copies x, cut off at ±cap. The scale leaves room for centres with coordinates up to `reach`.
-  Points(const DataView& x, const Eigen::VectorXd& weights, int threads, double reach = 0,
+  Points(const DataView& x, const Eigen::VectorXd& weights, int threads,
+         Layout layout = Layout::panels, double reach = 0,
          double cap = std::numeric_limits<double>::max())
-      : rows_(x.rows()), columns_(x.cols()), threads_(threads) {
+      : rows_(x.rows()), columns_(x.cols()), threads_(threads), is_wide_(layout == Layout::wide) {
     std::vector<Index> kept;
     if (weights.size() > 0) kept = keep_positive(weights);
     allocate_in_large_pages(values_, kPanelRows, panels() * columns_);
@@ -36,8 +64,13 @@ class Points {
     });
     is_cut_off_ = largest.maxCoeff() == cap;
     scale_ = scale_for_squares<Scalar>(std::max(largest.maxCoeff(), reach));
-    for_each_panel([&](Index p) { entries(p) *= static_cast<Scalar>(scale_); });
     find_middle();
+    middle_ *= static_cast<Scalar>(scale_);
+    if (is_wide_) rounded_ = RoundedRows(rows_, columns_);
+    for_each_panel([&](Index p) {
+      entries(p) *= static_cast<Scalar>(scale_);
+      if (is_wide_) round_panel(p);
+    });
   }
 
   Index rows() const { return rows_; }
@@ -56,27 +89,48 @@ class Points {
   /// A point amid most rows, wherever the outliers are.
   const Vector<Scalar>& middle() const { return middle_; }
 
-  /// kPanelRows × cols() values, column by column.
+  bool is_wide() const { return is_wide_; }
+
+  /// Wide rows, measured from the middle.
+  const RoundedRows& rounded() const { return rounded_; }
+
+  /// kPanelRows × cols() values: column by column, unless the rows are wide.
   const Scalar* panel(Index p) const { return &values_(0, p * columns_); }
 
-  /// The first coordinate of a row; the others follow at steps of kPanelRows.
-  const Scalar* row(Index i) const { return panel(i / kPanelRows) + i % kPanelRows; }
+  /// The first coordinate of a row; the others follow at steps of stride().
+  const Scalar* row(Index i) const {
+    return panel(i / kPanelRows) + i % kPanelRows * (is_wide_ ? columns_ : 1);
+  }
+
+  Index stride() const { return is_wide_ ? 1 : kPanelRows; }
+
+  /// Calls use(values, j) for the coordinates from j on: in packets of double, and then one by one.
+  template <class Use>
+  [[gnu::always_inline]] void read_row(Index i, const Use& use) const {
+    constexpr Index kLanes = simd::kLanes<double>;
+    const Scalar* x = row(i);
+    Index j = 0;
+    for (; is_wide_ && j + kLanes <= columns_; j += kLanes) {
+      typename simd::VectorOf<Scalar, kLanes * sizeof(Scalar)>::Type values;
+      std::memcpy(&values, x + j, sizeof values);
+      use(__builtin_convertvector(values, simd::Packet<double>), j);
+    }
+    for (; j + kLanes <= columns_; j += kLanes) {
+      use(make_packet<double>([&](Index lane) { return x[(j + lane) * kPanelRows]; }), j);
+    }
+    for (; j < columns_; ++j) use(static_cast<double>(x[j * stride()]), j);
+  }
 
   /// Copies a row to `out`.
   void copy_row(Index i, double* out) const {
-    const Scalar* x = row(i);
-    for (Index j = 0; j < columns_; ++j) out[j] = x[j * kPanelRows];
+    read_row(i, [&](auto values, Index j) { std::memcpy(out + j, &values, sizeof values); });
   }
 
   /// The squared distance from a row to a point.
   double squared_distance(Index i, const double* point) const {
-    const Scalar* x = row(i);
-    double square = 0;
-    for (Index j = 0; j < columns_; ++j) {
-      const double step = x[j * kPanelRows] - point[j];
-      square += step * step;
-    }
-    return square;
+    SquareSum sum;
+    read_row(i, [&]<class T>(T values, Index j) { sum.add(values - read<T>(point + j)); });
+    return sum.total();
   }
 
   /// The weight of a row, in units near the largest.
@@ -125,6 +179,7 @@ class Points {
       const Index row = std::min(p * kPanelRows + i, rows_ - 1);
       source[i] = (kept.empty() ? row : kept[row]) * x.row_stride;
     }
+    if (is_wide_) return copy_wide_rows(x, source, &values_(0, p * columns_));
     const bool contiguous = x.row_stride == 1 && kept.empty() && (p + 1) * kPanelRows <= rows_;
     for (Index j = 0; j < columns_; ++j) {
       Scalar* out = &values_(0, p * columns_ + j);
@@ -137,13 +192,35 @@ class Points {
     }
   }
 
+  template <class Source>
+  void copy_wide_rows(Strided<Source> x, const PanelColumn<Index>& source, Scalar* out) const {
+    constexpr Index kStrip = 16;  // columns, so that both sides of a transposition stay in cache
+    for (Index first = 0; first < columns_; first += kStrip) {
+      const Index last = std::min(first + kStrip, columns_);
+      for (Index i = 0; i < kPanelRows; ++i) {
+        for (Index j = first; j < last; ++j) {
+          out[i * columns_ + j] = static_cast<Scalar>(x.data[source[i] + j * x.column_stride]);
+        }
+      }
+    }
+  }
+
+  void round_panel(Index p) {
+    const Eigen::ArrayXd middle = middle_.template cast<double>();
+    Eigen::ArrayXd x(columns_);
+    for (Index i = p * kPanelRows; i < std::min((p + 1) * kPanelRows, rows_); ++i) {
+      copy_row(i, x.data());
+      rounded_.set(i, x -= middle);
+    }
+  }
+
   /// The median of each column over evenly spaced rows.
   void find_middle() {
     std::vector<Scalar> sample(static_cast<std::size_t>(std::min<Index>(rows_, 31)));
     const Index count = std::ssize(sample);
     middle_.resize(columns_);
     for (Index j = 0; j < columns_; ++j) {
-      for (Index i = 0; i < count; ++i) sample[i] = row(i * rows_ / count)[j * kPanelRows];
+      for (Index i = 0; i < count; ++i) sample[i] = row(i * rows_ / count)[j * stride()];
       middle_[j] = middle_value(sample);
     }
   }
@@ -151,10 +228,12 @@ class Points {
   Index rows_;
   Index columns_;
   int threads_;
+  bool is_wide_;
   bool is_cut_off_ = false;
   double scale_ = 1;
   double weight_unit_ = 1;
   Panels<Scalar> values_;
+  RoundedRows rounded_;
   Vector<Scalar> middle_;
   std::vector<double> weights_;
 };

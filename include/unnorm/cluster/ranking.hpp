@@ -5,10 +5,6 @@
 #include "unnorm/cluster/panel.hpp"
 #include "unnorm/core/products.hpp"
 
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
-
 namespace unnorm::detail {
 
 /// A packet of float.

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "unnorm/cluster/points.hpp"
+#include "unnorm/cluster/batch_seeding.hpp"
 #include "unnorm/stats/resample.hpp"
 
 namespace unnorm::detail {
@@ -23,6 +23,8 @@ inline double seeding_work(Index rows, Index columns, Index k) {
 /// k rows as first centres. Rows repeat only if fewer than k are distinct.
 template <Real Scalar>
 Centers seed_centers(const Points<Scalar>& points, Index k, Random& random) {
+  if (points.is_wide())
+    return BatchSeeding<Scalar>(points, getenv("TR") ? atoi(getenv("TR")) : 4).run(k, random);
   const Index d = points.cols();
   const Index trials = seeding_trials(k);
   Panels<Scalar> weights = Panels<Scalar>::Zero(kPanelRows, points.panels());

@@ -29,7 +29,7 @@ Centers transfer_rows(Lloyd<Scalar>& state) {
     double least = weight * weights[from] / rest * square;  // what leaving saves
     const double reach = std::sqrt(square) + state.assignment().margin(row);
     if (merge_cost(weight, lightest, reach * reach) >= least) continue;
-    table.squared_distances(points.row(row), kPanelRows, squares);
+    table.squared_distances(points.row(row), points.stride(), squares);
     state.add_work(k * (points.cols() / 4 + 8));
     Index to = from;
     for (Index c = 0; c < k; ++c) {

@@ -92,6 +92,18 @@ template <class P>
   }
 }
 
+/// The least of all lanes, by halves.
+template <class P>
+[[gnu::always_inline]] inline ScalarOf<P> least(P packet) {
+  if constexpr (sizeof(P) == 2 * sizeof(ScalarOf<P>)) {
+    return std::min<ScalarOf<P>>(packet[0], packet[1]);
+  } else {
+    typename VectorOf<ScalarOf<P>, sizeof(P) / 2>::Type halves[2];
+    std::memcpy(&halves, &packet, sizeof packet);
+    return least(min(halves[0], halves[1]));
+  }
+}
+
 /// target[i] = function(sources[i]...) for the kBlockRows entries of a column, a packet at a time.
 /// The target may be one of the sources.
 template <class Scalar, class Function, class... Sources>

@@ -5,6 +5,7 @@
 
 #include "unnorm/filters/bank.hpp"
 #include "unnorm/filters/spline.hpp"
+#include "unnorm/model/any_model.hpp"
 #include "unnorm/model/model.hpp"
 
 namespace unnorm {
@@ -110,5 +111,7 @@ class OneLayerModel {
   bool learned_;
   std::uint64_t seed_;
 };
+
+UNNORM_HELD_IN_LIBRARY(OneLayerModel)
 
 }  // namespace unnorm

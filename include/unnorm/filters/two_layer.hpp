@@ -3,6 +3,7 @@
 
 #include "unnorm/filters/bank.hpp"
 #include "unnorm/filters/spline.hpp"
+#include "unnorm/model/any_model.hpp"
 #include "unnorm/model/model.hpp"
 
 namespace unnorm {
@@ -141,5 +142,7 @@ class TwoLayerModel {
   Index pools_;
   std::uint64_t seed_;
 };
+
+UNNORM_HELD_IN_LIBRARY(TwoLayerModel)
 
 }  // namespace unnorm

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "unnorm/core/checks.hpp"
+#include "unnorm/model/any_model.hpp"
 #include "unnorm/model/model.hpp"
 
 namespace unnorm {
@@ -86,6 +87,8 @@ class IcaModel {
  private:
   Index dimension_;
 };
+
+UNNORM_HELD_IN_LIBRARY(IcaModel)
 
 }  // namespace unnorm
 

@@ -310,6 +310,17 @@ auto AnyModel<S>::hold(M model) -> std::shared_ptr<const Interface> {
   return std::make_shared<Holder<M>>(std::move(model));
 }
 
+/// Leaves a built-in model's block functions to unnorm::compiled, which has them for each
+/// instruction set. Its sources define them with UNNORM_HOLD.
+#define UNNORM_HOLD(Prefix, M)                                                            \
+  Prefix template auto AnyModel<float>::hold(M<float>)->std::shared_ptr<const Interface>; \
+  Prefix template auto AnyModel<double>::hold(M<double>)->std::shared_ptr<const Interface>;
+#ifdef UNNORM_COMPILED
+#define UNNORM_HELD_IN_LIBRARY(M) UNNORM_HOLD(extern, M)
+#else
+#define UNNORM_HELD_IN_LIBRARY(M)
+#endif
+
 template <Model M>
 AnyModel(M) -> AnyModel<typename M::Scalar>;
 

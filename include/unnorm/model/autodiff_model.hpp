@@ -137,12 +137,7 @@ AutodiffModel<Scalar> autodiff_model(Index dimension, Index parameters, Formula 
   return AutodiffModel<Scalar>(arguments, result);
 }
 
-#ifdef UNNORM_COMPILED
-extern template auto AnyModel<float>::hold(AutodiffModel<float>)
-    -> std::shared_ptr<const Interface>;
-extern template auto AnyModel<double>::hold(AutodiffModel<double>)
-    -> std::shared_ptr<const Interface>;
-#endif
+UNNORM_HELD_IN_LIBRARY(AutodiffModel)
 
 }  // namespace unnorm
 

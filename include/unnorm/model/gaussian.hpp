@@ -132,6 +132,8 @@ class GaussianModel {
   Support support_;
 };
 
+UNNORM_HELD_IN_LIBRARY(GaussianModel)
+
 }  // namespace unnorm
 
 #ifndef UNNORM_COMPILED

@@ -99,4 +99,6 @@ class IsingModel {
   detail::Pairwise<S> terms_;
 };
 
+UNNORM_HELD_IN_LIBRARY(IsingModel)
+
 }  // namespace unnorm

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "unnorm/core/log_sum_exp.hpp"
+#include "unnorm/model/any_model.hpp"
 #include "unnorm/model/declarations.hpp"
 #include "unnorm/model/mixture_component.hpp"
 
@@ -174,6 +175,8 @@ class MixtureModel {
 
 template <Model M>
 MixtureModel(M, Index) -> MixtureModel<typename M::Scalar>;
+
+UNNORM_HELD_IN_LIBRARY(MixtureModel)
 
 }  // namespace unnorm
 

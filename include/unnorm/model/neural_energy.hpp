@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "unnorm/model/any_model.hpp"
 #include "unnorm/model/perceptron.hpp"
 #include "unnorm/noise/any_noise.hpp"
 
@@ -94,6 +95,8 @@ class NeuralEnergy {
   Eigen::VectorXd shift_;
   Eigen::VectorXd scale_;
 };
+
+UNNORM_HELD_IN_LIBRARY(NeuralEnergy)
 
 }  // namespace unnorm
 

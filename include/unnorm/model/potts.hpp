@@ -109,6 +109,8 @@ class PottsModel {
   detail::Adjacency adjacency_;
 };
 
+UNNORM_HELD_IN_LIBRARY(PottsModel)
+
 }  // namespace unnorm
 
 #ifndef UNNORM_COMPILED

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <string>
 
+#include "unnorm/model/any_model.hpp"
 #include "unnorm/model/model.hpp"
 
 namespace unnorm {
@@ -90,6 +91,8 @@ class SoftmaxModel {
   Index features_;
   Index classes_;
 };
+
+UNNORM_HELD_IN_LIBRARY(SoftmaxModel)
 
 }  // namespace unnorm
 
