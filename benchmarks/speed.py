@@ -27,6 +27,8 @@ from sklearn.neural_network import MLPClassifier
 from support import (
     best_seconds,
     data_folder,
+    expect,
+    fail_if_missed,
     fashion_components,
     fashion_labels,
     fashion_pixels,
@@ -42,13 +44,6 @@ from support import (
 
 Array: TypeAlias = NDArray[Any]
 Work: TypeAlias = Callable[[], object]
-
-MISSED: list[str] = []
-
-
-def expect(holds: bool, target: str) -> None:
-    if not holds:
-        MISSED.append(target)
 
 
 def timed(work: Work) -> float:
@@ -116,7 +111,9 @@ def pca() -> None:
             "scikit-learn",
             transform=partial(peer.transform, x),
             inverse_transform=partial(peer.inverse_transform, z),
-            reconstruction_error=lambda: ((x - peer.inverse_transform(peer.transform(x))) ** 2).sum(1),
+            reconstruction_error=lambda: ((x - peer.inverse_transform(peer.transform(x))) ** 2).sum(
+                1
+            ),
         )
 
     one("iris", iris(), 2, 1)
@@ -253,7 +250,10 @@ def logistic() -> None:
         loss = (np.logaddexp(0, wrong).sum() + (peer.coef_**2).sum() / 2) / len(x)
         quality = f"{job.ours['fit quality']:.5f} / {loss:.5f}"
         job.compare("fit", "fit_logistic", "scikit-learn", time, quality)
-        calls = {"probabilities": partial(peer.predict_proba, x), "predict": partial(peer.predict, x)}
+        calls = {
+            "probabilities": partial(peer.predict_proba, x),
+            "predict": partial(peer.predict, x),
+        }
         job.methods("LogisticFit", "scikit-learn", **calls)
 
 
@@ -286,7 +286,9 @@ def nce_by_regression(x: Array, ratio: float) -> tuple[float, float]:
 
     def sandwich() -> Any:
         p = state["p"][:, None]
-        curved, scored = (w * state["features"] for w in (np.sqrt(p - p * p), state["y"][:, None] - p))
+        curved, scored = (
+            w * state["features"] for w in (np.sqrt(p - p * p), state["y"][:, None] - p)
+        )
         inverse = np.linalg.inv(curved.T @ curved)
         return inverse @ (scored.T @ scored) @ inverse
 
@@ -384,8 +386,7 @@ def main() -> None:
     for family in families:
         if family.__name__ in sys.argv or len(sys.argv) == 1:
             family()
-    if MISSED:
-        sys.exit("\nMissed:\n" + "\n".join(MISSED))
+    fail_if_missed()
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ template Eigen::VectorXd detail::parallel_sum(Index, Index, int, LoopBody<Index,
       const;                                                                                     \
   template Matrix<S> DataView::gather<S>(std::span<const Index>) const;                          \
   template void detail::mask_outside(const Support&, const Block<S>&, Column<S>&, S);            \
-  template void detail::multiply_columns(const S*, Index, Strided<const S>, S*, Index);          \
+  template void detail::multiply_columns(const S*, Index, Strided<const S>, S*, Index, Index);   \
   template void detail::add_column_inner_products(const S*, Index, const S*, Index, Strided<S>);
 UNNORM_INSTANTIATE(float)
 UNNORM_INSTANTIATE(double)

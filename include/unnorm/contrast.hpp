@@ -2,6 +2,7 @@
 #pragma once
 
 #include "unnorm/contrast/fit.hpp"
+#include "unnorm/contrast/windows.hpp"
 #include "unnorm/model/softmax.hpp"
 #include "unnorm/nce.hpp"
 #include "unnorm/nce/train.hpp"

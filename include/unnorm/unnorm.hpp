@@ -18,3 +18,4 @@
 #include "unnorm/pca.hpp"
 #include "unnorm/pseudolikelihood.hpp"
 #include "unnorm/sample.hpp"
+#include "unnorm/words.hpp"

@@ -64,8 +64,11 @@ if(UNNORM_DOWNLOADED_EIGEN)
 else()
   set(same_eigen "-DEigen3_DIR=${Eigen3_DIR}")
 endif()
-foreach(route add_subdirectory FetchContent find_package include_path)
+foreach(route add_subdirectory FetchContent find_package include_path Release)
   set(name "A project gets the library by ${route}")
+  if(route STREQUAL "Release")
+    set(name "A plain Release build chooses its instruction set at run time")
+  endif()
   add_test(NAME "${name}" COMMAND "${PROJECT_SOURCE_DIR}/tests/consumer/consume.sh"
     ${route} "${PROJECT_SOURCE_DIR}" "${eigen_folder}" ${same_eigen})
   set_tests_properties("${name}" PROPERTIES SKIP_RETURN_CODE 4 COST 10 LABELS programs

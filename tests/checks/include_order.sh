@@ -15,7 +15,7 @@ model mixture
 default_noise
 engine
 mcmc
-nce contrast neural pca regression filters ica ratio anomaly'
+nce contrast neural pca regression filters ica ratio anomaly words'
 
 fail() {
   echo "$1" >&2

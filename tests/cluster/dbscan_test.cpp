@@ -69,6 +69,17 @@ TEST_CASE("DBSCAN equals brute force in 1 to 100 dimensions", "[dbscan]") {
   }
 }
 
+TEST_CASE("DBSCAN of wide rows is exact where 16 bits are not", "[dbscan]") {
+  // Whole numbers put many pairs at exactly eps, and the clusters are far apart beside their size.
+  const double apart = GENERATE(0.0, 1e3, 1e7);
+  const Eigen::MatrixXd x = rows_around(apart * normal_matrix(3, 60, 1), 400, 2).array().round();
+  const Eigen::MatrixXd distances = all_distances(x);
+  for (const double eps : {9.0, 10.0, 14.0}) {
+    CAPTURE(apart, eps);
+    CHECK(same(fit_dbscan(x, eps, 5), brute_force(distances, eps, 5)));
+  }
+}
+
 TEST_CASE("DBSCAN equals brute force on a grid full of ties and duplicates", "[dbscan]") {
   const Eigen::MatrixXd x = (4 * normal_matrix(1000, 3, 1)).array().round();
   const Eigen::MatrixXd distances = all_distances(x);

@@ -30,6 +30,16 @@ case $route in
     ./consumer
     exit
     ;;
+  Release)
+    [ "$(uname -sm)" = "Linux x86_64" ] || { echo "Skipped: needs Linux on x86-64" && exit 4; }
+    "$cmake" -S . -B build -DROUTE=Release -DCMAKE_BUILD_TYPE=Release "$@"
+    "$cmake" --build build
+    build/dispatch
+    command -v qemu-x86_64 >/dev/null || { echo "Skipped older processors: needs QEMU" && exit 4; }
+    qemu-x86_64 -cpu Nehalem build/dispatch
+    qemu-x86_64 -cpu Haswell build/dispatch
+    exit
+    ;;
   add_subdirectory)
     mismatches="-DEIGEN_MAX_ALIGN_BYTES=64 -D_GLIBCXX_DEBUG"
     [ "$(uname -m)" != x86_64 ] || mismatches="$mismatches -mavx"

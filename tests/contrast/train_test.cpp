@@ -73,7 +73,10 @@ TEST_CASE("A network learns a density by each loss") {
 TEST_CASE("Mini-batch training stops when told, and passes on a callback's exception") {
   const Eigen::VectorXd x = gamma_sample(500, 5);
   const auto until_training = [](const Progress& now) { return now.stage != "training"; };
-  const auto fit = train_conditional_nce(gamma_model(), x, {.progress = until_training});
+  const auto fit =
+      train_conditional_nce(gamma_model(), x, {.max_iterations = 5000, .progress = until_training});
+  CHECK(train_nce(gamma_model(), x, {.progress = until_training}).summary.status ==
+        Status::cancelled);
   CHECK(fit.summary.status == Status::cancelled);
   CHECK(fit.summary.iterations == 100);
 
@@ -101,6 +104,18 @@ TEST_CASE("Mini-batch training refuses what would mean nothing") {
   x[3] = 11;
   CHECK_THROWS_WITH(train_nce(gamma_model(), x, UniformNoise<double>(0 * one, 10 * one)),
                     ContainsText("row 3"));
+}
+
+TEST_CASE("Few rows are trained in one batch, unless the caller sets the rate") {
+  const Eigen::VectorXd x = gamma_sample(3000, 7);
+  const auto at_once = train_nce(gamma_model(), x);
+  const auto by_adam = train_nce(gamma_model(), x, {.learning_rate = 0.005});
+  CHECK(at_once.summary.converged());
+  CHECK(at_once.summary.iterations < 100);
+  CHECK(by_adam.summary.iterations >= 100);
+  const Inference errors = infer(at_once, x);
+  CHECK(std::abs(at_once.parameters[0] - 2) < 4 * errors.standard_errors[0]);
+  CHECK(std::abs(by_adam.parameters[0] - 2) < 4 * errors.standard_errors[0]);
 }
 
 }  // namespace unnorm::test::mini_batches

@@ -217,4 +217,14 @@ TEST_CASE("a mixture refuses bad arguments", "[mixture]") {
   CHECK_THROWS_WITH(fit_gaussian_mixture(data), ContainsText("row 3, column 1"));
 }
 
+TEST_CASE("A mixture scores one row as in a batch, and follows a change to its fields") {
+  const MatrixXd x = normal_matrix(400, 14, 3);
+  GaussianMixtureFit fit = fit_gaussian_mixture(x, 2);
+  CHECK(fit.log_density(x.row(300))[0] == fit.log_density(x)[300]);
+  CHECK(fit.responsibilities(x.row(300)) == fit.responsibilities(x).row(300));
+  fit.covariances[1] *= 2;
+  const GaussianMixtureFit rebuilt{fit.weights, fit.means, fit.covariances};
+  CHECK(fit.log_density(x) == rebuilt.log_density(x));
+}
+
 }  // namespace unnorm::test::gaussian_mixture

@@ -62,4 +62,15 @@ TEST_CASE("a sine model of a protein's angles is that of maximum likelihood", "[
   }
 }
 
+TEST_CASE("A Gaussian fits the iris flowers, which are far from Gaussian, from any seed") {
+  SKIP_WITHOUT_REFERENCE_DATA();
+  const Eigen::MatrixXd x = read_reference("classic/iris.csv");
+  const double best = log_density(GaussianNoise<double>::fit(x), x).mean();
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    const auto fit = fit_nce(GaussianModel<double>(4), x, {.seed = seed});
+    // The 14 parameters cost maximum likelihood itself 14 / (2 · 150) nats on new rows.
+    CHECK(std::abs(fit.log_density(x).mean() - best) < 14.0 / 300);
+  }
+}
+
 }  // namespace unnorm::test::real_data

@@ -50,6 +50,8 @@ class Plot {
   Plot& points_by_value(const Eigen::MatrixXd& xy, const Eigen::VectorXd& values);
   /// The same as large dots that stand out, for a few points such as centres.
   Plot& markers(const Eigen::MatrixXd& xy, Series series = {});
+  /// Writes a name beside each point, or as near as it can without covering an earlier name.
+  Plot& names(const Eigen::MatrixXd& xy, std::vector<std::string> texts);
 
   /// Covers the rectangle `x` by `y` with cells, with a colour bar. `values(i, j)` belongs to the
   /// i-th x and the j-th y, both rising.

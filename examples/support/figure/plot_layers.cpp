@@ -169,6 +169,31 @@ Plot& Plot::markers(const Eigen::MatrixXd& xy, Series series) {
   return *this;
 }
 
+Plot& Plot::names(const Eigen::MatrixXd& xy, std::vector<std::string> texts) {
+  include(xy);
+  padding_ = 0.12;
+  layers_.emplace_back([xy, all = std::move(texts)](Canvas& canvas, const Frame& frame) {
+    constexpr double kRoom = 120;
+    constexpr double kHeight = 12;
+    std::vector<Area> taken;
+    for (Eigen::Index i = 0; i < std::min(xy.rows(), std::ssize(all)); ++i) {
+      const Point at{frame.x(xy(i, 0)), frame.y(xy(i, 1))};
+      Area box{at.x + 6, at.y, std::min(text_width(all[i]), kRoom), kHeight};
+      const auto covers = [&](const Area& other) {
+        return box.left < other.right() && other.left < box.right() &&
+               std::abs(box.top - other.top) < kHeight;
+      };
+      for (int move = 1; move <= 40 && std::ranges::any_of(taken, covers); ++move) {
+        box.top += (move % 2 == 0 ? -move : move) * kHeight / 4;
+      }
+      taken.push_back(box);
+      canvas.line(at, {box.left - 1, box.top}, {"#bbbbbb", 0.7});
+      canvas.text({box.left, box.top}, all[i], {.room = kRoom});
+    }
+  });
+  return *this;
+}
+
 Plot& Plot::heat_map(const Eigen::MatrixXd& values, Range x, Range y) {
   include(Eigen::Vector2d(x.low, x.high), Eigen::Vector2d(y.low, y.high));
   padding_ = 0;

@@ -91,23 +91,23 @@ class TableColumns {
   /// The number of columns that vary.
   Index size() const { return std::ssize(varying_); }
 
-  /// The varying columns of a matrix or block, in their new units.
+  /// The varying columns of a matrix or block, in their new units; of a block, the first `rows`.
   template <class Points>
-  Points operator()(const Points& x) const {
+  Points operator()(const Points& x, Index rows) const {
     Points z(x.rows(), size());
     for (Index k = 0; k < size(); ++k) {
       const Scaling& column = varying_[k];
-      for (Index i = 0; i < x.rows(); ++i) z(i, k) = column(x(i, column.index));
+      for (Index i = 0; i < rows; ++i) z(i, k) = column(x(i, column.index));
     }
     return z;
   }
 
   /// For each sample, the number of constant columns in which it has a new value. `epsilon` is that
   /// of the type that the samples came in.
-  UNNORM_LAZY Column<double> new_values(const Block<double>& x, double epsilon) const {
+  UNNORM_LAZY Column<double> new_values(const Block<double>& x, double epsilon, Index rows) const {
     Column<double> counts = Column<double>::Zero();
     for (const Scaling& column : constant_) {
-      for (Index i = 0; i < kBlockRows; ++i) {
+      for (Index i = 0; i < rows; ++i) {
         if (differs(x(i, column.index), column.median, std::max(epsilon, epsilon_))) ++counts[i];
       }
     }

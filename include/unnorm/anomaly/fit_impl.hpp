@@ -38,8 +38,8 @@ AnomalyDetector::AnomalyDetector(const DataView& X, const AnomalyOptions& option
 template <class>
 Eigen::VectorXd AnomalyDetector::score(const DataView& X) const {
   detail::Check("AnomalyDetector::score").data_with_columns("X", X, dimension_, threads_);
-  const auto of_block = [&, scratch = Block<float>()](const Block<double>& x) mutable {
-    return scorer_->score(x, X.epsilon(), scratch);
+  const auto of_block = [&, scratch = Block<float>()](const Block<double>& x, Index rows) mutable {
+    return scorer_->score(x, X.epsilon(), rows, scratch);
   };
   return detail::map_blocks<Eigen::VectorXd, double>(X, 1, threads_, of_block);
 }
@@ -48,7 +48,8 @@ template <class>
 Eigen::VectorXd AnomalyDetector::noise_score(const DataView& X) const {
   detail::Check("AnomalyDetector::noise_score").data_with_columns("X", X, dimension_, threads_);
   return detail::map_blocks<Eigen::VectorXd, double>(
-      X, 1, threads_, [&](const Block<double>& x) { return scorer_->surprisal(x); });
+      X, 1, threads_,
+      [&](const Block<double>& x, Index rows) { return scorer_->surprisal(x, rows); });
 }
 
 template <class>

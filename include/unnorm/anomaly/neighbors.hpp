@@ -37,7 +37,7 @@ class NeighborDistance {
     parallel_for(std::ssize(squares), threads, [&](Index b, int) {
       Block<double> block;
       DataView(z).load(b, block);
-      squared_distances(block, squares[b]);
+      squared_distances(block, kBlockRows, squares[b]);
       for (Index i = b * kBlockRows; i < std::min(count, (b + 1) * kBlockRows); ++i) {
         squares[b](i % kBlockRows, i) = kInfinity<float>;
       }
@@ -55,8 +55,9 @@ class NeighborDistance {
     // The first round takes smaller groups, so that it trims larger clusters.
     inliers_ = draw_groups(members, kGroupSize / 2, random);
     for (int round = 0; round < kRounds; ++round) {
-      const Eigen::VectorXd found =
-          for_rows(count, [&](const Block<float>& block) { return mean_nearest(block, inliers_); });
+      const Eigen::VectorXd found = for_rows(count, [&](const Block<float>& block) {
+        return mean_nearest(block, kBlockRows, inliers_);
+      });
       const double limit = quantile({found.begin(), found.end()}, kInlierShare);
       members.clear();
       for (int i = 0; i < count; ++i) {
@@ -64,14 +65,16 @@ class NeighborDistance {
       }
       inliers_ = draw_groups(members, kGroupSize, random);
     }
-    distances = for_rows(z.rows(), [&](const Block<float>& block) { return capped(block); });
+    distances =
+        for_rows(z.rows(), [&](const Block<float>& block) { return capped(block, kBlockRows); });
     isolation = find_isolation(squares, z.rows(), share, threads);
   }
 
-  /// The distance of each sample. `squares` is scratch space.
-  UNNORM_LAZY Column<double> operator()(const Block<double>& z, Block<float>& squares) const {
-    squared_distances(z, squares);
-    return capped(squares);
+  /// The distance of the first `rows` samples, which are whole packets. `squares` is scratch space.
+  UNNORM_LAZY Column<double> operator()(const Block<double>& z, Index rows,
+                                        Block<float>& squares) const {
+    squared_distances(z, rows, squares);
+    return capped(squares, rows);
   }
 
  private:
@@ -101,18 +104,26 @@ class NeighborDistance {
     return groups;
   }
 
-  /// The distance to the nearest member of group g.
-  UNNORM_LAZY static Column<float> nearest(const Block<float>& squares, const Groups& groups,
-                                           Index g) {
-    Column<float> least = Column<float>::Constant(kInfinity<float>);
-    for (const int member : groups.col(g)) least = least.min(squares.col(member).array());
-    return least.max(0.0F).sqrt();
+  /// Sets `least` to the distance to the nearest member of group g.
+  UNNORM_LAZY static void find_nearest(const Block<float>& squares, Index rows,
+                                       const Groups& groups, Index g, Column<float>& least) {
+    for (Index i = 0; i < rows; i += simd::kLanes<float>) {
+      auto square = simd::broadcast(kInfinity<float>);
+      for (const int member : groups.col(g))
+        square = simd::min(square, simd::load(&squares(i, member)));
+      simd::store(&least[i], simd::max(square, decltype(square){}));
+    }
+    least.head(rows) = least.head(rows).sqrt();
   }
 
-  UNNORM_LAZY static Column<double> mean_nearest(const Block<float>& squares,
+  UNNORM_LAZY static Column<double> mean_nearest(const Block<float>& squares, Index rows,
                                                  const Groups& groups) {
     Column<double> sum = Column<double>::Zero();
-    for (Index g = 0; g < kGroups; ++g) sum += nearest(squares, groups, g).template cast<double>();
+    Column<float> least;
+    for (Index g = 0; g < kGroups; ++g) {
+      find_nearest(squares, rows, groups, g, least);
+      sum.head(rows) += least.head(rows).template cast<double>();
+    }
     return sum / kGroups;
   }
 
@@ -125,7 +136,11 @@ class NeighborDistance {
     Eigen::MatrixXd radii(rows, kShares);
     parallel_for(std::ssize(squares), threads, [&](Index b, int) {
       RowMajorMatrix<float> found(kBlockRows, kGroups);
-      for (Index g = 0; g < kGroups; ++g) found.col(g) = nearest(squares[b], all_rows_, g);
+      Column<float> least;
+      for (Index g = 0; g < kGroups; ++g) {
+        find_nearest(squares[b], kBlockRows, all_rows_, g, least);
+        found.col(g) = least;
+      }
       Index end = kGroups;
       for (int s = 0; s < kShares; ++s) {
         // A group holds one of the nearest rows with this probability.
@@ -145,19 +160,27 @@ class NeighborDistance {
     return radii.rowwise().maxCoeff();
   }
 
-  UNNORM_LAZY Column<double> capped(const Block<float>& squares) const {
-    return mean_nearest(squares, inliers_)
-        .min(kMaxTrimmingFactor * mean_nearest(squares, all_rows_));
+  UNNORM_LAZY Column<double> capped(const Block<float>& squares, Index rows) const {
+    return mean_nearest(squares, rows, inliers_)
+        .min(kMaxTrimmingFactor * mean_nearest(squares, rows, all_rows_));
   }
 
   /// |z − r|² = |z|² + |r|² − 2 z·r, with a column for each reference row r.
-  UNNORM_LAZY void squared_distances(const Block<double>& z, Block<float>& squares) const {
-    const Block<float> points = z.cast<float>();
+  UNNORM_LAZY void squared_distances(const Block<double>& z, Index rows,
+                                     Block<float>& squares) const {
+    Block<float> points(kBlockRows, z.cols());
     Column<float> norms = Column<float>::Zero();
-    for (Index j = 0; j < z.cols(); ++j) norms += points.col(j).array().square();
-    multiply(points, references_, squares);
+    for (Index j = 0; j < z.cols(); ++j) {
+      std::copy_n(&z(0, j), rows, &points(0, j));
+      const auto add = [](auto sum, auto u) { return sum + u * u; };
+      simd::transform_first(rows, norms.data(), add, norms.data(), &points(0, j));
+    }
+    multiply(points, references_, squares, rows);
     for (Index r = 0; r < squares.cols(); ++r) {
-      squares.col(r).array() = norms + squared_norms_[r] - 2 * squares.col(r).array();
+      const auto expand = [own = squared_norms_[r]](auto norm, auto product) {
+        return norm + own - 2 * product;
+      };
+      simd::transform_first(rows, &squares(0, r), expand, norms.data(), &squares(0, r));
     }
   }
 

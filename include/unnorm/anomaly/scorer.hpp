@@ -33,7 +33,7 @@ class AnomalyScorer {
       : columns_(rows, epsilon) {
     summary.constant_columns = rows.cols() - columns_.size();
     if (columns_.size() == 0) return;
-    const Eigen::MatrixXd z = columns_(rows);
+    const Eigen::MatrixXd z = columns_(rows, rows.rows());
     Eigen::VectorXd steps(z.cols());
     for (Index j = 0; j < z.cols(); ++j) {
       const ColumnProfile profile(z, j);
@@ -47,8 +47,10 @@ class AnomalyScorer {
     distance_ = {z,         kTrimmedShare, Random(options.seed, "anomaly groups"), options.threads,
                  distances, isolation};
     surprisal_ = {z, distances, isolation, steps, options, summary, surprisals};
-    const auto radii = map_blocks<Eigen::VectorXd, double>(
-        z, 1, 1, [&](const Block<double>& block) { return surprisal_.mahalanobis(block); });
+    const auto radii =
+        map_blocks<Eigen::VectorXd, double>(z, 1, 1, [&](const Block<double>& block, Index count) {
+          return surprisal_.mahalanobis(block, count);
+        });
 
     // The least spreads matter where most rows are equal: a hundredth of a range, half a
     // deviation, and one nat.
@@ -63,17 +65,17 @@ class AnomalyScorer {
     score_at_limit_ = high_ordinary_score(std::move(scores));
   }
 
-  /// The score of each sample. `epsilon` is that of the type that the samples came in.
-  UNNORM_LAZY Column<double> score(const Block<double>& x, double epsilon,
+  /// The score of the first `rows` samples. `epsilon` is that of the type that the samples came in.
+  UNNORM_LAZY Column<double> score(const Block<double>& x, double epsilon, Index rows,
                                    Block<float>& scratch) const {
-    Column<double> scores = kNewValueScore * columns_.new_values(x, epsilon);
+    Column<double> scores = kNewValueScore * columns_.new_values(x, epsilon, rows);
     if (columns_.size() == 0) return scores;
-    const Block<double> z = columns_(x);
-    const Column<double> distances = distance_(z, scratch);
-    const Column<double> radii = surprisal_.mahalanobis(z);
-    const Column<double> surprisals = surprisal_(z);
-    const Column<double> exceedances = limits_.exceedances(z);
-    for (Index i = 0; i < kBlockRows; ++i) {
+    const Block<double> z = columns_(x, rows);
+    const Column<double> distances = distance_(z, rows, scratch);
+    const Column<double> radii = surprisal_.mahalanobis(z, rows);
+    const Column<double> surprisals = surprisal_(z, rows);
+    const Column<double> exceedances = limits_.exceedances(z, rows);
+    for (Index i = 0; i < rows; ++i) {
       double value = blend(distances[i], radii[i], surprisals[i]);
       if (exceedances[i] > 1)
         value = std::max(value, score_at_limit_ * (1 + std::log(exceedances[i])));
@@ -82,10 +84,10 @@ class AnomalyScorer {
     return scores;
   }
 
-  /// The surprisal of each sample, in nats above its median.
-  UNNORM_LAZY Column<double> surprisal(const Block<double>& x) const {
+  /// The surprisal of those samples, in nats above its median.
+  UNNORM_LAZY Column<double> surprisal(const Block<double>& x, Index rows) const {
     if (columns_.size() == 0) return Column<double>::Zero();
-    return surprisal_(columns_(x)) - surprisal_units_.median;
+    return surprisal_(columns_(x, rows), rows) - surprisal_units_.median;
   }
 
  private:

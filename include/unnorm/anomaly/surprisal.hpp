@@ -34,7 +34,7 @@ class MixtureSurprisal {
                                Eigen::VectorXd& surprisals)
       : columns_(Random(options.seed, "anomaly columns").subsample(z.cols(), kMaxColumns)),
         uses_radius_(is_shell(z)) {
-    const Eigen::MatrixXd rows = features(z);
+    const Eigen::MatrixXd rows = features(z, z.rows());
     const Eigen::VectorXd floor = variance_floor(steps, z.rows());
     if (uses_radius_) {
       // In many columns the centre of a shell is no further from the rows than they are apart.
@@ -43,6 +43,7 @@ class MixtureSurprisal {
     }
     central_ =
         fit_trimmed_mixture(rows, distances, 1, 1 - kInlierShare, floor, Random(options.seed));
+    log_peak_ = log_density(*central_, central_->components()[0].mean().transpose(), 1)[0];
     std::vector<Index> inside[kFolds];
     std::vector<Index> outside[kFolds];
     for (Index i = 0; i < z.rows(); ++i) {
@@ -85,24 +86,23 @@ class MixtureSurprisal {
     }
   }
 
-  /// The surprisal of each sample.
-  UNNORM_LAZY Column<double> operator()(const Block<double>& z) const {
-    const Block<double> rows = features(z);
+  /// The surprisal of the first `count` samples.
+  UNNORM_LAZY Column<double> operator()(const Block<double>& z, Index count) const {
+    const Block<double> rows = features(z, count);
     Column<double> sum = Column<double>::Zero();
     Column<double> log_densities;
     for (const Em::Mixture& mixture : mixtures_) {
-      mixture.log_density(rows, log_densities);
+      mixture.log_density(rows, log_densities, count);
       sum -= log_densities;
     }
     return sum / kFolds;
   }
 
-  /// The Mahalanobis distance of each sample from the Gaussian of the most central rows.
-  UNNORM_LAZY Column<double> mahalanobis(const Block<double>& z) const {
+  /// Their Mahalanobis distance from the Gaussian of the most central rows.
+  UNNORM_LAZY Column<double> mahalanobis(const Block<double>& z, Index count) const {
     Column<double> log_densities;
-    central_->log_density(features(z), log_densities);
-    const double peak = log_density(*central_, central_->components()[0].mean().transpose(), 1)[0];
-    return (2 * (peak - log_densities)).max(0.0).sqrt();
+    central_->log_density(features(z, count), log_densities, count);
+    return (2 * (log_peak_ - log_densities)).max(0.0).sqrt();
   }
 
  private:
@@ -121,11 +121,11 @@ class MixtureSurprisal {
   /// The columns that the mixtures model. The mean of each patch of a shell lies in its hollow, so
   /// Gaussians can tell the hollow from the shell only if the radius is a column too.
   template <class Points>
-  Points features(const Points& z) const {
+  Points features(const Points& z, Index count) const {
     const Index d = std::ssize(columns_);
     Points rows(z.rows(), uses_radius_ ? d + 1 : d);
-    for (Index j = 0; j < d; ++j) rows.col(j) = z.col(columns_[j]);
-    if (uses_radius_) rows.col(d) = z.rowwise().norm();
+    for (Index j = 0; j < d; ++j) std::copy_n(&z(0, columns_[j]), count, &rows(0, j));
+    if (uses_radius_) rows.col(d).head(count) = z.topRows(count).rowwise().norm();
     return rows;
   }
 
@@ -160,6 +160,7 @@ class MixtureSurprisal {
   std::vector<Index> columns_;
   bool uses_radius_ = false;
   std::optional<Em::Mixture> central_;
+  double log_peak_ = 0;  // of the central Gaussian
   std::vector<Em::Mixture> mixtures_;
 };
 

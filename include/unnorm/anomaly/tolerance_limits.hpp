@@ -48,7 +48,7 @@ class ToleranceLimits {
 
   /// For each sample, its greatest distance from a median in units of the distance to the limit.
   /// A sample exceeds a limit if that is above 1.
-  UNNORM_LAZY Column<double> exceedances(const Block<double>& z) const {
+  UNNORM_LAZY Column<double> exceedances(const Block<double>& z, Index rows) const {
     // With an exponential tail, one row in n (1 + m/4)⁴ passes the record of n rows by m scales, if
     // the scale comes from four gaps. The margin m keeps the sum over the limits at
     // kExceedanceRate.
@@ -57,14 +57,14 @@ class ToleranceLimits {
     Column<double> exceedances = Column<double>::Zero();
     for (const Limit& limit : limits_) {
       const double reach = limit.record + margin * limit.scale;
-      for (Index i = 0; i < kBlockRows; ++i) {
+      for (Index i = 0; i < rows; ++i) {
         const double value = z(i, limit.column);
         if (limit.atom && same_value(value, *limit.atom)) continue;
         exceedances[i] = std::max(exceedances[i], (limit.measure(value) - limit.median) / reach);
       }
     }
     for (const Codes& codes : codes_) {
-      for (Index i = 0; i < kBlockRows; ++i) {
+      for (Index i = 0; i < rows; ++i) {
         const auto is_code = [&](const ValueRun& run) {
           return same_value(z(i, codes.column), run.value);
         };

@@ -46,13 +46,15 @@ template <Real Scalar>
 double breathing_budget(const Lloyd<Scalar>& state, bool gaps) {
   const Points<Scalar>& points = state.points();
   const Index k = state.centers().cols();
-  const double seeding = seeding_work(points.rows(), points.cols(), k);
+  const double seeding = seeding_work(points, k);
   // A few milliseconds more are well spent where the optimum is distinct but may be hard to hit:
   // on up to about 200 rows, and on clusters with gaps between them.
   constexpr double kFewMilliseconds = 1e7;
   const double fewness = std::min(1.0, 200 / static_cast<double>(points.rows()));
+  // Among wide rows without gaps, later rounds gain a few parts in 10,000 each.
+  const double runs = points.is_wide() && !gaps ? 1 : 2.2;
   const double budget =
-      std::max(2.2 * state.work() + 1.2 * seeding, kFewMilliseconds * std::pow(fewness, 6));
+      std::max(runs * (state.work() + seeding) - seeding, kFewMilliseconds * std::pow(fewness, 6));
   return gaps ? std::max(budget, std::min(12 * (state.work() + seeding), 4 * kFewMilliseconds))
               : budget;
 }

@@ -2,7 +2,10 @@
 // optimum. Rounds of splitting and merging clusters (breathing.hpp) then look for a better one.
 #pragma once
 
+#include <optional>
+
 #include "unnorm/cluster/breathing.hpp"
+#include "unnorm/cluster/distances.hpp"
 #include "unnorm/cluster/fit_kmeans.hpp"
 #include "unnorm/core/map_blocks.hpp"
 #include "unnorm/linalg/projection.hpp"
@@ -27,6 +30,19 @@ UNNORM_LAZY int nearest_to_remote(const DataView& x, Index row, double length,
   return best;
 }
 
+/// The nearest centre of each of a few rows, unless one of them is a close call.
+template <Real Scalar>
+std::optional<Eigen::VectorXi> clearly_nearest(const DataView& x, const Matrix<Scalar>& centers) {
+  Eigen::VectorXi labels(x.rows());
+  for (Index i = 0; i < x.rows(); ++i) {
+    Eigen::ArrayXd squares = squares_from(x, i, centers);
+    const double least = squares.minCoeff(&labels[i]);
+    squares[labels[i]] = kInfinity<>;
+    if (!(squares.minCoeff() > (1 + 1e-6) * least + kLeastSquare)) return std::nullopt;
+  }
+  return labels;
+}
+
 /// The nearest centre of each row of x.
 template <Real Scalar>
 Eigen::VectorXi nearest_centers(const DataView& x, const Eigen::MatrixXd& centers, int threads) {
@@ -45,23 +61,6 @@ Eigen::VectorXi nearest_centers(const DataView& x, const Eigen::MatrixXd& center
     if (length > cap) labels[i] = nearest_to_remote(x, i, length, centers);
   });
   return labels;
-}
-
-/// The distance from each row of a block to a point.
-UNNORM_LAZY Column<double> distances_to(const Block<double>& rows, const double* point) {
-  Column<double> squares;
-  squared_distances<double, kBlockRows>(rows.data(), point, rows.cols(), squares.data());
-  Column<double> lengths = squares.sqrt();
-  // Where squares may have overflowed or vanished, hypot takes over.
-  constexpr double kLeastSquare = 1e-280;  // terms that vanish beside it are below its rounding
-  if (squares.minCoeff() > kLeastSquare && all_finite(squares)) return lengths;
-  for (Index i = 0; i < kBlockRows; ++i) {
-    if (squares[i] > kLeastSquare && is_finite(squares[i])) continue;
-    lengths[i] = 0;
-    for (Index j = 0; j < rows.cols(); ++j)
-      lengths[i] = std::hypot(lengths[i], rows(i, j) - point[j]);
-  }
-  return lengths;
 }
 
 UNNORM_LAZY void check_kmeans(const DataView& x, Index k, const KMeansOptions& options) {
@@ -144,6 +143,9 @@ KMeansFit<Scalar> fit_kmeans(const DataView& x, Index k, const KMeansOptions& op
 template <Real Scalar>
 Eigen::VectorXi KMeansFit<Scalar>::predict(const DataView& x, int threads) const {
   detail::Check("KMeansFit::predict").data_with_columns("X", x, centers.cols(), threads);
+  if (x.rows() <= detail::kRowsOneByOne && centers.rows() > 0) {
+    if (auto clear = detail::clearly_nearest(x, centers)) return *clear;
+  }
   return x.visit([&]<class Given>(detail::Strided<const Given>) {
     using Common = std::common_type_t<Scalar, Given>;
     return detail::nearest_centers<Common>(x, centers.template cast<double>(), threads);
@@ -154,15 +156,8 @@ template <Real Scalar>
 Matrix<Scalar> KMeansFit<Scalar>::distances(const DataView& x, int threads) const {
   const detail::Check check("KMeansFit::distances");
   check.data_with_columns("X", x, centers.cols(), threads);
-  const Eigen::MatrixXd by_column = centers.transpose().template cast<double>();
-  const Index k = centers.rows();
-  const auto measure = [&, lengths = Block<double>(kBlockRows, k)](
-                           const Block<double>& rows) mutable -> const Block<double>& {
-    for (Index c = 0; c < k; ++c) lengths.col(c) = detail::distances_to(rows, &by_column(0, c));
-    return lengths;
-  };
-  auto out = detail::map_blocks<Matrix<Scalar>, double>(x, k, threads, measure);
-  detail::check_in_range(check, "X", out);
+  Matrix<Scalar> out = detail::distances_to_centers(x, centers, threads);
+  detail::check_in_range(check, "X", x, out, threads);
   return out;
 }
 

@@ -20,9 +20,6 @@ class GroupBounds {
 
   const CenterGroups& groups() const { return groups_; }
 
-  /// A lower bound on the distance from a row to the centres of a group, other than its own.
-  float lower(Index row, Index group) const { return lower_(group, row); }
-
   /// A lower bound on how much farther than its own centre all others are from a row.
   float margin(Index row) const { return std::max(lower_.col(row).minCoeff() - upper_[row], 0.F); }
 
@@ -114,7 +111,6 @@ class GroupBounds {
       const Index own = labels[due[i]] < 0 ? -1 : groups_.place_of(labels[due[i]]) - first;
       if (own >= 0 && own < places) work.squares(own, i) = kNone;
     }
-    const Index centers = std::min(places, groups_.size() - first);
     for (Index i = 0; i < std::ssize(due); ++i) {
       const Index row = due[i];
       const float* squares = &work.squares(0, i);
@@ -124,16 +120,18 @@ class GroupBounds {
       const float least = simd::least(lanes);
       const Rounding& x = points_->rounded().rounding(row);
       lower_(group, row) = x.lower(least, groups_.slack(group));
-      if (lower_(group, row) > upper_[row] || least == kNone) continue;
+      if (lower_(group, row) > upper_[row] || least >= kNone) continue;
 
-      const Index best = std::find(squares, squares + centers, least) - squares;
+      const Index best = first_equal(squares, least);
       upper_[row] = std::min(upper_[row], x.upper(least, tiles.rounding(first + best)));
       const float reach = upper_[row] + x.slack + groups_.slack(group);
       const float limit = std::min(reach * reach * (1 + 0x1p-20F), kNone / 2);
-      for (Index p = 0; p < centers; ++p) {
-        if (squares[p] > limit) continue;
-        work.candidates.push_back(
-            {row, groups_.center_at(first + p), x.lower(squares[p], tiles.slacks()[first + p])});
+      for (Index start = 0; start < places; start += kLanes) {
+        for_each_row(lanes_where(simd::load(squares + start) <= limit), [&](Index lane) {
+          const Index place = first + start + lane;
+          work.candidates.push_back({row, groups_.center_at(place),
+                                     x.lower(squares[start + lane], tiles.slacks()[place])});
+        });
       }
     }
     const Index measured = std::ssize(due) * places;
@@ -165,7 +163,7 @@ class GroupBounds {
 
   const Points<Scalar>* points_;
   CenterGroups groups_;
-  Eigen::MatrixXf lower_;  // a column for each row, padded to whole packets
+  Eigen::MatrixXf lower_;  // on the distances to all other centres of a group; a column a row
   Eigen::VectorXf upper_;  // on the distance to the row's own centre
 };
 

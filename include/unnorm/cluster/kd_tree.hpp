@@ -191,9 +191,8 @@ class KdTree {
     rounded_ = RoundedRows(leaves() * kPanelRows, columns_);
     tiles_ = RoundedTiles(leaves() * kPanelRows, rounded_);
     parallel_for(leaves(), threads, [&](Index leaf, int) {
-      Eigen::ArrayXd x;
       for (Index i = 0; i < kPanelRows; ++i) {
-        x = values_.row(i).segment(leaf * columns_, columns_).transpose() - middle;
+        const Eigen::ArrayXd x = values_.row(i).segment(leaf * columns_, columns_).transpose() - middle;
         rounded_.set(leaf * kPanelRows + i, x);
         tiles_.set(leaf * kPanelRows + i, rounded_, leaf * kPanelRows + i);
       }

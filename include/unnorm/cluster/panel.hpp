@@ -66,6 +66,14 @@ template <Index Rows = kPanelRows, class Test>
   return rows;
 }
 
+/// The position of the first entry that equals a value. There must be one, in a whole packet.
+inline Index first_equal(const float* entries, float value) {
+  for (Index i = 0;; i += simd::kLanes<float>) {
+    const RowSet equal = lanes_where(simd::load(entries + i) == value);
+    if (equal != 0) return i + std::countr_zero(equal);
+  }
+}
+
 /// The set of one row.
 constexpr RowSet only_row(Index row) {
   return RowSet{1} << row;

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <vector>
 
-#include "unnorm/cluster/large_pages.hpp"
 #include "unnorm/cluster/panel.hpp"
 #include "unnorm/cluster/rounded.hpp"
 #include "unnorm/core/data_view.hpp"
+#include "unnorm/core/large_pages.hpp"
 #include "unnorm/stats/quantile.hpp"
 
 namespace unnorm::detail {
@@ -21,6 +21,14 @@ template <class T>
   T values;
   std::memcpy(&values, source, sizeof values);
   return values;
+}
+
+/// A packet of double from contiguous scalars.
+template <Real Scalar>
+[[gnu::always_inline]] inline simd::Packet<double> load_doubles(const Scalar* source) {
+  typename simd::VectorOf<Scalar, simd::kLanes<double> * sizeof(Scalar)>::Type values;
+  std::memcpy(&values, source, sizeof values);
+  return __builtin_convertvector(values, simd::Packet<double>);
 }
 
 /// A sum of the squares of doubles and of packets.
@@ -110,11 +118,7 @@ class Points {
     constexpr Index kLanes = simd::kLanes<double>;
     const Scalar* x = row(i);
     Index j = 0;
-    for (; is_wide_ && j + kLanes <= columns_; j += kLanes) {
-      typename simd::VectorOf<Scalar, kLanes * sizeof(Scalar)>::Type values;
-      std::memcpy(&values, x + j, sizeof values);
-      use(__builtin_convertvector(values, simd::Packet<double>), j);
-    }
+    for (; is_wide_ && j + kLanes <= columns_; j += kLanes) use(load_doubles(x + j), j);
     for (; j + kLanes <= columns_; j += kLanes) {
       use(make_packet<double>([&](Index lane) { return x[(j + lane) * kPanelRows]; }), j);
     }

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <span>
 
-#include "unnorm/cluster/large_pages.hpp"
 #include "unnorm/cluster/ranking.hpp"
+#include "unnorm/core/large_pages.hpp"
 
 namespace unnorm::detail {
 

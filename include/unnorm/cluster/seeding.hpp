@@ -14,17 +14,21 @@ inline Index seeding_trials(Index k) {
   return 2 + static_cast<Index>(std::log(static_cast<double>(k)));
 }
 
+/// The same for wide rows, where all candidates of a batch compete with each other.
+inline constexpr Index kWideTrials = 4;
+
 /// The time that seed_centers takes, in the units of Lloyd::work.
-inline double seeding_work(Index rows, Index columns, Index k) {
-  return static_cast<double>(rows * k) *
-         static_cast<double>((seeding_trials(k) + 1) * (columns + 3)) / 12;
+template <Real Scalar>
+double seeding_work(const Points<Scalar>& points, Index k) {
+  const Index trials = points.is_wide() ? kWideTrials / 2 : seeding_trials(k) + 1;
+  return static_cast<double>(points.rows() * k) *
+         static_cast<double>(trials * (points.cols() + 3)) / 12;
 }
 
 /// k rows as first centres. Rows repeat only if fewer than k are distinct.
 template <Real Scalar>
 Centers seed_centers(const Points<Scalar>& points, Index k, Random& random) {
-  if (points.is_wide())
-    return BatchSeeding<Scalar>(points, getenv("TR") ? atoi(getenv("TR")) : 4).run(k, random);
+  if (points.is_wide()) return BatchSeeding<Scalar>(points, kWideTrials).run(k, random);
   const Index d = points.cols();
   const Index trials = seeding_trials(k);
   Panels<Scalar> weights = Panels<Scalar>::Zero(kPanelRows, points.panels());

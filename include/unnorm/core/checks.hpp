@@ -92,9 +92,15 @@ class Check {
   /// Rows to score with a model of known dimension. There may be none.
   void data_with_columns(std::string_view argument, const DataView& x, Index expected,
                          int thread_option = 1) const {
+    shape(argument, x, expected, thread_option);
+    finite(argument, x, thread_option);
+  }
+
+  /// The same without reading the data, where the result will show whether it is finite.
+  void shape(std::string_view argument, const DataView& x, Index expected,
+             int thread_option) const {
     columns(argument, x, expected);
     threads(thread_option);
-    finite(argument, x, thread_option);
   }
 
   /// Data to fit with a model of known dimension.

@@ -86,10 +86,25 @@ void DataView::load(Index block, Block<Scalar>& out, const Eigen::VectorXd& shif
 
 template <Real Scalar>
 Matrix<Scalar> DataView::gather(std::span<const Index> chosen) const {
+  // A piece of rows at a time: the columns of the result may lie a multiple of 4 KiB apart, where
+  // the cache cannot hold a row.
+  using detail::kCopiedRows;
   Matrix<Scalar> out(std::ssize(chosen), columns_);
   visit([&](auto x) {
-    for (Index i = 0; i < out.rows(); ++i) {
-      for (Index j = 0; j < columns_; ++j) out(i, j) = static_cast<Scalar>(x(chosen[i], j));
+    // Rows in random order each miss the cache, so all of a piece are asked for at once.
+    const Index in_line = x.column_stride == 1 ? 64 / sizeof(*x.data) : 1;
+    const auto fetch = [&](Index first) {
+      for (Index i = first; i < std::min(first + kCopiedRows, out.rows()); ++i) {
+        for (Index j = 0; j < columns_; j += in_line) simd::prefetch(&x(chosen[i], j));
+        simd::prefetch(&x(chosen[i], columns_ - 1));
+      }
+    };
+    for (Index first = 0; first < out.rows() && columns_ > 0; first += kCopiedRows) {
+      fetch(first + kCopiedRows);
+      const Index last = std::min(first + kCopiedRows, out.rows());
+      for (Index j = 0; j < columns_; ++j) {
+        for (Index i = first; i < last; ++i) out(i, j) = static_cast<Scalar>(x(chosen[i], j));
+      }
     }
   });
   return out;

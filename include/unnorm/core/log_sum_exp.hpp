@@ -25,12 +25,12 @@ inline double log_sum_exp(const DataView& x) {
   return largest + std::log(sum);
 }
 
-/// For each sample of a block, sets log_sum = ln Σₖ exp(termsₖ), and replaces the terms by their
-/// shares exp(termsₖ − log_sum). A row that is all −∞ gets −∞, and shares of 0.
+/// For the first `rows` samples of a block, sets log_sum = ln Σₖ exp(termsₖ), and replaces the
+/// terms by their shares exp(termsₖ − log_sum). A row that is all −∞ gets −∞, and shares of 0.
 template <Real Scalar>
-void softmax(Block<Scalar>& terms, Column<Scalar>& log_sum) {
+void softmax(Block<Scalar>& terms, Column<Scalar>& log_sum, Index rows = kBlockRows) {
   using Packet = simd::Packet<Scalar>;
-  for (Index i = 0; i < kBlockRows; i += simd::kLanes<Scalar>) {
+  for (Index i = 0; i < rows; i += simd::kLanes<Scalar>) {
     Packet largest = simd::broadcast(std::numeric_limits<Scalar>::lowest());
     for (Index k = 0; k < terms.cols(); ++k) largest = simd::max(largest, simd::load(&terms(i, k)));
     Packet sum{};

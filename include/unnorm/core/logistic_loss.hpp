@@ -5,13 +5,13 @@
 
 namespace unnorm::detail {
 
-/// Returns Σᵢ softplus(sign · (zᵢ − shift)) over kBlockRows values, and sets `slope`, which may be
+/// Returns Σᵢ softplus(sign · (zᵢ − shift)) over `Count` values, and sets `slope`, which may be
 /// z, to its derivatives. The argument is the logit of the wrong class: −∞ gives loss and slope
 /// exactly 0, which is how absent points are left out. NaN gives a loss of NaN.
 ///
 /// The loop reads little memory, so it calls prefetch(row) for each packet of rows, which lets the
 /// caller fetch the next block meanwhile.
-template <Real Scalar, class Prefetch>
+template <Real Scalar, Index Count = kBlockRows, class Prefetch>
 double logistic_loss(const Scalar* z, Scalar sign, Scalar shift, Scalar* slope,
                      const Prefetch& prefetch) {
   using Packet = simd::Packet<Scalar>;
@@ -20,7 +20,7 @@ double logistic_loss(const Scalar* z, Scalar sign, Scalar shift, Scalar* slope,
   Packet linear{};
   Packet product_less_one{};
 #pragma GCC unroll 2
-  for (Index i = 0; i < kBlockRows; i += simd::kLanes<Scalar>) {
+  for (Index i = 0; i < Count; i += simd::kLanes<Scalar>) {
     prefetch(i);
     const Packet logit = sign * simd::load(&z[i]) - sign * shift;
     const Packet e = simd::exp_minus_abs(logit);

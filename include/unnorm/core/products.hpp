@@ -36,41 +36,62 @@ inline constexpr int kLongTile = simd::kRegisters == 32 ? 6 : 4;
 inline constexpr int kShortTile = simd::kRegisters == 32 ? 4 : 3;
 inline constexpr int kTilePackets = simd::kRegisters == 32 ? 4 : 2;
 
-/// kTilePackets packets of rows of `Outputs` columns of x wᵀ.
-template <int Outputs, class Scalar>
-[[gnu::always_inline]] inline void multiply_tile(const Scalar* x, Index inputs,
-                                                 Strided<const Scalar> w, Scalar* out) {
+/// `Packets` packets of rows of `Outputs` columns of x wᵀ, where the columns of x lie `stride`
+/// apart. Calls use(output, first row, packet) for each.
+template <int Outputs, int Packets, class Scalar, class Use>
+[[gnu::always_inline]] inline void multiply_tile(const Scalar* x, Index stride, Index inputs,
+                                                 Strided<const Scalar> w, const Use& use) {
   constexpr Index kLanes = simd::kLanes<Scalar>;
-  simd::Packet<Scalar> sums[Outputs][kTilePackets] = {};
+  simd::Packet<Scalar> sums[Outputs][Packets] = {};
   for (Index j = 0; j < inputs; ++j) {
-    simd::Packet<Scalar> rows[kTilePackets];
+    simd::Packet<Scalar> rows[Packets];
 #pragma GCC unroll 8
-    for (int p = 0; p < kTilePackets; ++p)
-      rows[p] = simd::load_once(x + j * kBlockRows + p * kLanes);
+    for (int p = 0; p < Packets; ++p) rows[p] = simd::load_once(x + j * stride + p * kLanes);
 #pragma GCC unroll 8
     for (int i = 0; i < Outputs; ++i) {
       const auto weight = simd::broadcast(w(i, j));
 #pragma GCC unroll 8
-      for (int p = 0; p < kTilePackets; ++p) sums[i][p] += weight * rows[p];
+      for (int p = 0; p < Packets; ++p) sums[i][p] += weight * rows[p];
     }
   }
 #pragma GCC unroll 8
   for (int i = 0; i < Outputs; ++i) {
 #pragma GCC unroll 8
-    for (int p = 0; p < kTilePackets; ++p)
-      simd::store(out + i * kBlockRows + p * kLanes, sums[i][p]);
+    for (int p = 0; p < Packets; ++p) use(i, p * kLanes, sums[i][p]);
   }
 }
 
-/// out = x wᵀ for the `inputs` block columns at x and the `outputs` block columns at out.
+/// out = x wᵀ for the `inputs` block columns at x and the `outputs` block columns at out, in the
+/// packets that hold the first `rows` rows.
 template <class Scalar>
 void multiply_columns(const Scalar* x, Index inputs, Strided<const Scalar> w, Scalar* out,
-                      Index outputs) {
-  for (Index row = 0; row < kBlockRows; row += kTilePackets * simd::kLanes<Scalar>) {
-    for_each_tile<6>(0, outputs, [&](Index i, auto size) {
-      multiply_tile<size>(x + row, inputs, {&w(i, 0), w.row_stride, w.column_stride},
-                          out + i * kBlockRows + row);
+                      Index outputs, Index rows = kBlockRows) {
+  constexpr Index kTileRows = kTilePackets * simd::kLanes<Scalar>;
+  // The columns of a block fall into few sets of the first-level cache, so a tile of many that is
+  // read many times is first copied together.
+  constexpr Index kMostPacked = 24 * 1024 / (kTileRows * sizeof(Scalar));
+  const bool packs = inputs > 16 && inputs <= kMostPacked && outputs >= 24;
+  alignas(64) Scalar packed[kMostPacked * kTileRows];
+  const auto multiply_rows = [&](Index row, auto packets) {
+    constexpr Index kRows = decltype(packets)::value * simd::kLanes<Scalar>;
+    for (Index j = 0; packs && j < inputs; ++j) {
+      std::memcpy(packed + j * kRows, x + j * kBlockRows + row, kRows * sizeof(Scalar));
+    }
+    for_each_tile<6>(0, outputs, [&](Index first, auto size) {
+      multiply_tile<decltype(size)::value, decltype(packets)::value>(
+          packs ? packed : x + row, packs ? kRows : kBlockRows, inputs,
+          {&w(first, 0), w.row_stride, w.column_stride},
+          [to = out + first * kBlockRows + row](int i, Index at, simd::Packet<Scalar> sum) {
+            simd::store(to + i * kBlockRows + at, sum);
+          });
     });
+  };
+  Index row = 0;
+  for (; row + kTileRows <= rows; row += kTileRows) {
+    multiply_rows(row, std::integral_constant<int, kTilePackets>{});
+  }
+  for (; row < rows; row += simd::kLanes<Scalar>) {
+    multiply_rows(row, std::integral_constant<int, 1>{});
   }
 }
 
@@ -142,26 +163,42 @@ void add_column_inner_products(const Scalar* a, Index left, const Scalar* b, Ind
 }
 
 #ifdef UNNORM_COMPILED
-extern template void multiply_columns(const float*, Index, Strided<const float>, float*, Index);
-extern template void multiply_columns(const double*, Index, Strided<const double>, double*, Index);
+extern template void multiply_columns(const float*, Index, Strided<const float>, float*, Index,
+                                      Index);
+extern template void multiply_columns(const double*, Index, Strided<const double>, double*, Index,
+                                      Index);
 extern template void add_column_inner_products(const float*, Index, const float*, Index,
                                                Strided<float>);
 extern template void add_column_inner_products(const double*, Index, const double*, Index,
                                                Strided<double>);
 #endif
 
+/// out = x Lᵀ for a lower triangular L, without most of its zeros.
+template <class Scalar>
+void multiply_lower(const Block<Scalar>& x, const Matrix<Scalar>& lower, Block<Scalar>& out,
+                    Index rows = kBlockRows) {
+  constexpr Index kStrip = 12;  // whole tiles
+  out.resize(Eigen::NoChange, lower.rows());
+  for (Index first = 0; first < lower.rows(); first += kStrip) {
+    const Index last = std::min(first + kStrip, lower.rows());
+    multiply_columns<Scalar>(x.data(), last, {&lower(first, 0), 1, lower.rows()}, &out(0, first),
+                             last - first, rows);
+  }
+}
+
 }  // namespace detail
 
 /// out = x weightsᵀ: applies a k × d matrix, stored in any order, to each sample of a block.
-/// `out` is resized to k columns, and must not be `x`.
+/// `out` is resized to k columns, and must not be `x`. Only the first `rows` rows are sure to be
+/// set.
 template <Real Scalar, class Weights>
-void multiply(const Block<Scalar>& x, const Eigen::MatrixBase<Weights>& weights,
-              Block<Scalar>& out) {
+void multiply(const Block<Scalar>& x, const Eigen::MatrixBase<Weights>& weights, Block<Scalar>& out,
+              Index rows = kBlockRows) {
   eigen_assert(weights.cols() == x.cols() && &x != &out);
   const Weights& w = weights.derived();
   out.resize(Eigen::NoChange, w.rows());
   detail::multiply_columns<Scalar>(x.data(), x.cols(), {w.data(), w.rowStride(), w.colStride()},
-                                   out.data(), out.cols());
+                                   out.data(), out.cols(), rows);
 }
 
 /// sum += aᵀ b: the gradient of `multiply` for its weights, or a step of a covariance.

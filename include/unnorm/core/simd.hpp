@@ -104,13 +104,20 @@ template <class P>
   }
 }
 
-/// target[i] = function(sources[i]...) for the kBlockRows entries of a column, a packet at a time.
-/// The target may be one of the sources.
+/// target[i] = function(sources[i]...) for the packets that hold the first `rows` entries of a
+/// column. The target may be one of the sources.
 template <class Scalar, class Function, class... Sources>
-inline void transform(Scalar* target, Function function, const Sources*... sources) {
-  for (Index i = 0; i < kBlockRows; i += kLanes<Scalar>) {
+[[gnu::always_inline]] inline void transform_first(Index rows, Scalar* target, Function function,
+                                                   const Sources*... sources) {
+  for (Index i = 0; i < rows; i += kLanes<Scalar>) {
     store(target + i, function(load(sources + i)...));
   }
+}
+
+/// The same for all kBlockRows entries.
+template <class Scalar, class Function, class... Sources>
+inline void transform(Scalar* target, Function function, const Sources*... sources) {
+  transform_first(kBlockRows, target, function, sources...);
 }
 
 }  // namespace unnorm::simd

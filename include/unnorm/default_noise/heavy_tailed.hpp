@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <numbers>
 #include <utility>
 #include <vector>
 
@@ -37,10 +38,21 @@ class HeavyTailedNoise {
     out.setZero();
     Column<double> densities;
     for (Index j = 0; j < dimension(); ++j) {
-      for (Index i = 0; i < kBlockRows; ++i) {
-        densities[i] = domains_[j].contains(x(i, j)) ? density(j, x(i, j)) : 0;
-      }
+      const Domain& domain = domains_[j];
       const double log_scale = std::log(masses_[j] * scales_[j]);
+      if (!domain.discrete) {
+        const auto add = [=, lower = domain.lower, upper = domain.upper, centre = centres_[j],
+                          factor = 1 / scales_[j]](auto sum, auto u) {
+          const auto log_density = -2 * simd::log(1 + simd::abs((u - centre) * factor));
+          return ((u >= lower) & (u <= upper)) ? sum + log_density - (log_scale + std::numbers::ln2)
+                                               : simd::broadcast(-kInfinity<>);
+        };
+        simd::transform(out.data(), add, out.data(), &x(0, j));
+        continue;
+      }
+      for (Index i = 0; i < kBlockRows; ++i) {
+        densities[i] = domain.contains(x(i, j)) ? cell_density(j, x(i, j)) : 0;
+      }
       const auto add = [&](auto sum, auto value) { return sum + simd::log(value) - log_scale; };
       simd::transform(out.data(), add, out.data(), densities.data());
     }
@@ -50,11 +62,15 @@ class HeavyTailedNoise {
     random.fill_uniform(out);
     for (Index j = 0; j < dimension(); ++j) {
       const Domain& domain = domains_[j];
-      for (Index i = 0; i < kBlockRows; ++i) {
-        double& x = out(i, j);
-        const double u = first_[j] + masses_[j] * x;
-        x = centres_[j] + scales_[j] * u / std::max(0.5 - std::abs(u), 0x1p-54);
-        x = domain.discrete ? from_range(domain, x) : std::clamp(x, domain.lower, domain.upper);
+      const auto quantile = [first = first_[j], mass = masses_[j], centre = centres_[j],
+                             scale = scales_[j], range = as_range(domain)](auto share) {
+        const auto u = first + mass * share;
+        const auto x = centre + scale * u / simd::max(0.5 - simd::abs(u), simd::broadcast(0x1p-54));
+        return simd::min(simd::max(x, simd::broadcast(range.lower)), simd::broadcast(range.upper));
+      };
+      simd::transform(&out(0, j), quantile, &out(0, j));
+      for (Index i = 0; domain.discrete && i < kBlockRows; ++i) {
+        out(i, j) = from_range(domain, out(i, j));
       }
     }
   }
@@ -67,12 +83,11 @@ class HeavyTailedNoise {
 
   double standard(Index j, double place) const { return (place - centres_[j]) / scales_[j]; }
 
-  /// The density of t at x, or its mean over the cell of a discrete x.
-  double density(Index j, double x) const {
+  /// The mean density of t over the cell of a discrete x.
+  double cell_density(Index j, double x) const {
     const double place = to_range(domains_[j], x);
-    const double margin = domains_[j].discrete ? 0.5 : 0;
-    const double low = standard(j, place - margin);
-    const double high = standard(j, place + margin);
+    const double low = standard(j, place - 0.5);
+    const double high = standard(j, place + 0.5);
     if (low < 0 && high > 0) return (cumulative(high) - cumulative(low)) * scales_[j];
     return 0.5 / ((1 + std::abs(low)) * (1 + std::abs(high)));
   }

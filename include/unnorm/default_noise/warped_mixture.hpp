@@ -49,7 +49,7 @@ class WarpedMixture {
         const auto centre = [at = component.mean()[j]](auto z) { return z - at; };
         simd::transform(&centred(0, j), centre, &cells.z(0, j));
       }
-      multiply(centred, component.inverse_root(), white);
+      multiply_lower(centred, component.inverse_root(), white);
       std::fill_n(&terms(0, k), kBlockRows, std::log(mixture_.weights()[k]));
       for (Index j = 0; j < d; ++j) {
         add_variable(cells, j, &white(0, j), component.inverse_root()(j, j), &terms(0, k));
@@ -61,6 +61,11 @@ class WarpedMixture {
 
   UNNORM_LAZY void sample(Random& random, Block<double>& out) const {
     const Index d = dimension();
+    if (std::ranges::none_of(domains_, &Domain::discrete)) {
+      mixture_.sample(random, out);
+      for (Index j = 0; j < d; ++j) warps_[j].invert_column(&out(0, j));
+      return;
+    }
     Eigen::MatrixXd white(d, kBlockRows);
     random.fill_normal(white);
     for (Index i = 0; i < kBlockRows; ++i) {
@@ -97,6 +102,13 @@ class WarpedMixture {
   void locate(const Block<double>& x, Index j, Cells& cells) const {
     const Domain& domain = domains_[j];
     const Warp& warp = warps_[j];
+    if (warp.is_linear() && !domain.discrete) {
+      warp.forward_linear(&x(0, j), &cells.z(0, j));
+      if (all_finite(&cells.z(0, j), kBlockRows)) {
+        cells.log_slope += std::log(warp.slope(0));
+        return;
+      }
+    }
     Column<double> slopes;
     for (Index i = 0; i < kBlockRows; ++i) {
       const double place = to_range(domain, x(i, j));

@@ -44,8 +44,9 @@ void for_each_group_block(const Contrast<Scalar>& contrast, const Eigen::VectorX
     if (i == 0) {
       kernel.load(contrast.model, theta, static_cast<Scalar>(parameters[count]), sorted,
                   k / kBlockRows);
-      terms = differences ? differences->scores(kernel, contrast.loss, nullptr)
-                          : TermDerivatives<Scalar>(kernel, contrast.loss, directions).scores;
+      terms = differences
+                  ? differences->scores(kernel, contrast.loss, nullptr)
+                  : TermDerivatives<Scalar>(kernel, contrast.loss, Directions(directions)).scores;
     }
     const Index place = group % kBlockRows;
     const double weight = data.weight(groups.order[k]);

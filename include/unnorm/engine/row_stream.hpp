@@ -67,6 +67,8 @@ class RowStream {
       if (keep_copies_together) random_.shuffle(order_);
       // A batch that holds each row many times over only adds noise points, and time.
       batch_size_ = std::min(batch_size_, std::max<Index>(std::ssize(order_), 4096));
+      if (keep_copies_together && std::ssize(order_) <= kBlockRows)
+        batch_size_ = std::min(batch_size_, kBlockRows);
       return;
     }
     first_rows_ = waiting_;
@@ -89,6 +91,9 @@ class RowStream {
     requirement_ = std::move(requirement);
   }
 
+  /// The number of rows to train on, or the largest Index if a callback has not ended.
+  Index rows() const { return matrix_ ? std::ssize(order_) : std::numeric_limits<Index>::max(); }
+
   /// The number of rows for a training step.
   Index batch_size() const { return batch_size_; }
 
@@ -103,7 +108,7 @@ class RowStream {
         }
         row = order_[position_++];
       }
-      return gather_in_pieces(*X, chosen);
+      return X->gather<double>(chosen);
     }
     Eigen::MatrixXd rows = peek(count);
     position_ += rows.rows();
@@ -121,31 +126,6 @@ class RowStream {
 
  private:
   static constexpr Index kEnough = 8192;  // rows to hold out
-
-  /// The columns of a whole batch lie a multiple of 4 KiB apart, where the cache cannot hold a row.
-  static Eigen::MatrixXd gather_in_pieces(const DataView& X, std::span<const Index> chosen) {
-    constexpr Index kPiece = 16;
-    Eigen::MatrixXd rows(std::ssize(chosen), X.cols());
-    X.visit([&](auto x) {
-      // Rows in random order each miss the cache, so all of a piece are asked for at once.
-      const Index in_line = x.column_stride == 1 ? 64 / sizeof(*x.data) : 1;
-      const auto fetch = [&](Index first) {
-        for (Index i = first; i < std::min(first + kPiece, rows.rows()); ++i) {
-          for (Index j = 0; j < X.cols(); j += in_line) simd::prefetch(&x(chosen[i], j));
-          simd::prefetch(&x(chosen[i], X.cols() - 1));
-        }
-      };
-      fetch(0);
-      for (Index first = 0; first < rows.rows(); first += kPiece) {
-        fetch(first + kPiece);
-        const Index last = std::min(first + kPiece, rows.rows());
-        for (Index j = 0; j < X.cols(); ++j) {
-          for (Index i = first; i < last; ++i) rows(i, j) = x(chosen[i], j);
-        }
-      }
-    });
-    return rows;
-  }
 
   /// Moves each row beside its first copy, and returns `count`, raised so as to cut no group.
   Index group_copies(const DataView& X, Index count) {

@@ -50,13 +50,13 @@ UNNORM_LAZY std::vector<Index> moved_by(const std::vector<Eigen::VectorXd>& null
 /// Sets the covariance R V Rᵀ and its standard errors, with R given transposed. These are taken row
 /// by row, since a variance can overflow where its root does not.
 UNNORM_LAZY void set_covariance(Inference& result, Eigen::MatrixXd response,
-                                const Eigen::MatrixXd& V) {
+                                const Eigen::MatrixXd& V, int threads) {
   Eigen::VectorXd units(response.cols());
   for (Index i = 0; i < units.size(); ++i) {
     units[i] = response.rows() > 0 ? unit_near(response.col(i).cwiseAbs().maxCoeff()) : 1;
     response.col(i) /= units[i];
   }
-  Eigen::MatrixXd& covariance = result.covariance = congruent(V, response);
+  Eigen::MatrixXd& covariance = result.covariance = congruent(V, response, threads);
   result.standard_errors.resize(units.size());
   for (Index j = 0; j < units.size(); ++j) {
     result.standard_errors[j] = std::sqrt(std::max(covariance(j, j), 0.0)) * units[j];
@@ -118,6 +118,7 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
                    const Batch<Scalar>* replicas) {
   const InferenceOptions& options = sampling.options;
   const Index count = contrast.data().count;
+  const int threads = contrast.threads;
   if (options.groups.size() > 0) check.size("options.groups", options.groups.size(), count);
   check.finite("options.groups", options.groups);
   const bool weighted = sampling.weights.size() > 0;
@@ -177,7 +178,7 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
   const Index m = first_directions.cols();
   Eigen::MatrixXd penalised = first_directions;
   for (Index i = 0; i < penalised.size(); ++i) penalised(i) *= limits.l2[i % free.size()];
-  Eigen::MatrixXd H = transposed_times(penalised, first_directions);
+  Eigen::MatrixXd H = transposed_times(penalised, first_directions, threads);
   Eigen::MatrixXd information(m, m);
   Eigen::MatrixXd scatter(m, m);
   for (Index i = 0; i < m * m; ++i) {
@@ -192,7 +193,8 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
   }
   const HessianBasis axes(H, resolution * resolution);
 
-  const Eigen::MatrixXd directions = transposed_times(first_directions.transpose(), axes.unit);
+  const Eigen::MatrixXd directions =
+      transposed_times(first_directions.transpose(), axes.unit, threads);
   // Two independent draws of the noise put their optima this far apart, on average.
   const double by_noise =
       sampling.same_noise
@@ -201,12 +203,12 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
                 (contrast.batch.paired() ? samples : rows);
   check_stationary(check, contrast, limits, estimates, directions,
                    0.1 + 2 * sampling.tolerance + 12 * by_noise);
-  const Eigen::MatrixXd V = congruent(scatter, axes.unit);
+  const Eigen::MatrixXd V = congruent(scatter, axes.unit, threads);
   const Eigen::MatrixXd inverse = inverse_hessian(contrast, limits, estimates, directions);
   Eigen::MatrixXd moves(directions.cols(), reported.size());
   for (Index i = 0; i < moves.cols(); ++i) moves.col(i) = directions.row(reported[i]);
-  const Eigen::MatrixXd response = transposed_times(inverse, moves);
-  set_covariance(result, response, V);
+  const Eigen::MatrixXd response = transposed_times(inverse, moves, threads);
+  set_covariance(result, response, V, threads);
   if (groups) {
     Eigen::MatrixXd scaled = response;  // so that fourth powers stay finite in any units
     for (Index i = 0; i < scaled.cols(); ++i) scaled.col(i) /= unit_near(result.standard_errors[i]);
@@ -232,7 +234,7 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
   if (!sampling.has_constant) return result;
 
   // NCIC₂ takes V as it is for a right model: (I − (1 + 1/ν) m mᵀ) / T, with m the mean pull.
-  const Eigen::MatrixXd unpenalised = congruent(information, axes.unit);
+  const Eigen::MatrixXd unpenalised = congruent(information, axes.unit, threads);
   result.ncic = result.robust_ncic = 0;
   for (Index k = 0; k < V.cols(); ++k) {
     double pull = 0;

@@ -18,31 +18,58 @@
 namespace unnorm::detail {
 
 /// aᵀ b, where either may be empty.
-UNNORM_LAZY Eigen::MatrixXd transposed_times(const Eigen::MatrixXd& a, const Eigen::MatrixXd& b) {
+UNNORM_LAZY Eigen::MatrixXd transposed_times(const Eigen::MatrixXd& a, const Eigen::MatrixXd& b,
+                                             int threads = 1) {
   if (a.size() == 0 || b.size() == 0) return Eigen::MatrixXd::Zero(a.cols(), b.cols());
-  return inner_products(a, b, 1);
+  return inner_products(a, b, threads);
 }
 
 /// aᵀ m a.
-UNNORM_LAZY Eigen::MatrixXd congruent(const Eigen::MatrixXd& m, const Eigen::MatrixXd& a) {
-  return transposed_times(transposed_times(m, a), a);
+UNNORM_LAZY Eigen::MatrixXd congruent(const Eigen::MatrixXd& m, const Eigen::MatrixXd& a,
+                                      int threads = 1) {
+  return transposed_times(transposed_times(m, a, threads), a, threads);
 }
 
-/// Sets `out` to the derivatives of member k's log-ratio, for a kernel that has applied its loss.
-/// `directions` has a direction in θ and c in each column, and `out` a further one for c alone.
-template <Real Scalar>
-void directional_derivatives(Kernel<Scalar>& kernel, Index k, const Eigen::MatrixXd& directions,
-                             Block<double>& out) {
-  const Index size = directions.rows();
-  Block<double> gradients(kBlockRows, size);
-  const Block<Scalar>& jacobian = kernel.jacobian(k);
-  std::copy_n(jacobian.data(), jacobian.size(), gradients.data());
-  gradients.col(size - 1).setOnes();
-  out.resize(Eigen::NoChange, directions.cols() + 1);
-  multiply_columns<double>(gradients.data(), size, {directions.data(), size, 1}, out.data(),
-                           directions.cols());
-  out.col(directions.cols()).setOnes();
-}
+/// Directions in θ and c, one in each column. Each moves c and a run of θ, which is short for all
+/// but small models, so the zeros around those runs are skipped. The matrix must outlive this.
+class Directions {
+ public:
+  UNNORM_LAZY explicit Directions(const Eigen::MatrixXd& matrix) : matrix_(matrix) {
+    for (Index first = 0; first < size(); first += kStrip) {
+      const auto strip = matrix.middleCols(first, std::min(kStrip, size() - first));
+      Index top = 0;
+      Index bottom = matrix.rows() - 1;
+      while (top < bottom && strip.row(top).isZero(0)) ++top;
+      while (top < bottom && strip.row(bottom - 1).isZero(0)) --bottom;
+      runs_.emplace_back(top, bottom);
+    }
+  }
+
+  Index size() const { return matrix_.cols(); }
+
+  /// Sets `out` to the derivatives of member k's log-ratio along them, and then for c alone, for a
+  /// kernel that has applied its loss.
+  template <Real Scalar>
+  void derivatives(Kernel<Scalar>& kernel, Index k, Block<double>& out) const {
+    const Block<double>& jacobian = kernel.jacobian(k).template cast<double>();
+    out.resize(Eigen::NoChange, size() + 1);
+    for (Index first = 0; const auto& [top, bottom] : runs_) {
+      const Index count = std::min(kStrip, size() - first);
+      multiply_columns<double>(jacobian.data() + top * kBlockRows, bottom - top,
+                               {&matrix_(top, first), matrix_.rows(), 1}, &out(0, first), count);
+      for (const Index last = first + count; first < last; ++first) {
+        out.col(first).array() += matrix_(matrix_.rows() - 1, first);
+      }
+    }
+    out.col(size()).setOnes();
+  }
+
+ private:
+  static constexpr Index kStrip = 12;  // whole tiles of the kernel
+
+  const Eigen::MatrixXd& matrix_;
+  std::vector<std::pair<Index, Index>> runs_;  // the rows that each strip of directions moves
+};
 
 /// out += factors · x, row by row. Tiny factors count as 0, since their squares would be denormal,
 /// which is slow.
@@ -60,14 +87,13 @@ struct TermDerivatives {
   Block<double> scores;  ///< Of each term's loss, times its weight.
 
   /// For a kernel that has just been loaded.
-  TermDerivatives(Kernel<Scalar>& kernel, const Loss<Scalar>& loss,
-                  const Eigen::MatrixXd& directions)
+  TermDerivatives(Kernel<Scalar>& kernel, const Loss<Scalar>& loss, const Directions& directions)
       : log_ratios(kernel.log_ratios()),
         of_members(kernel.members()),
-        scores(Block<double>::Zero(kBlockRows, directions.cols() + 1)) {
+        scores(Block<double>::Zero(kBlockRows, directions.size() + 1)) {
     kernel.apply(loss);
     for (Index k = 0; k < kernel.members(); ++k) {
-      directional_derivatives(kernel, k, directions, of_members[k]);
+      directions.derivatives(kernel, k, of_members[k]);
       if (k > 0) of_members[k] -= of_members[0];
       if (k < first()) continue;
       add_scaled(kernel.slopes().col(k).template cast<double>(), of_members[k], scores);
@@ -133,16 +159,26 @@ ScoreSums score_sums(Contrast<Scalar> contrast, const Eigen::VectorXd& x,
   const Index m = directions.cols();
   const Index square = (m + 1) * (m + 1);
   const auto differences = differences_if_needed(contrast, x, directions);
+  const Directions sparse(directions);
   const bool in_groups = !of_data && !contrast.batch.paired() && contrast.noise().in_groups;
-  const auto add_block = [&](Kernel<Scalar>& kernel, Index, Totals& totals) {
+  // The noise adds 1/ν of the scatter, so for many directions a part of it is precise enough.
+  constexpr Index kManyDirections = 100;
+  const bool thin = !of_data && !in_groups && !contrast.batch.paired() && m > kManyDirections;
+  const Index every =
+      thin ? std::max<Index>(
+                 1, contrast.noise().blocks() / std::max<Index>(contrast.data().blocks(), m / 32))
+           : 1;
+  const Index middle = contrast.data().blocks();
+  const auto add_block = [&](Kernel<Scalar>& kernel, Index block, Totals& totals) {
     Block<double> scores;
     if (differences) {
       scores = differences->scores(kernel, contrast.loss, totals.data() + 2 * square);
     } else {
-      TermDerivatives<Scalar> found(kernel, contrast.loss, directions);
+      TermDerivatives<Scalar> found(kernel, contrast.loss, sparse);
       found.add_curvature(kernel.terms(), contrast.loss, totals.data());
       scores = std::move(found.scores);
     }
+    if ((block - middle) % every != 0) return;
     // With √w in the last column, the products of √w s hold Σ w s too.
     Column<double> roots = kernel.terms().weights.template cast<double>();
     Block<double> rows = Block<double>::Zero(kBlockRows, m + 1);
@@ -157,7 +193,6 @@ ScoreSums score_sums(Contrast<Scalar> contrast, const Eigen::VectorXd& x,
     }
     add_upper_products(rows, totals.data() + square);
   };
-  const Index middle = contrast.data().blocks();
   const Eigen::VectorXd totals =
       contrast.sum(x, of_data ? 0 : middle, of_data ? middle : contrast.batch.blocks(),
                    2 * square + (differences ? x.size() * m : 0), add_block);
@@ -181,6 +216,7 @@ ScoreSums score_sums(Contrast<Scalar> contrast, const Eigen::VectorXd& x,
   for (Index j = 0; j < m && weight > 0; ++j) {
     sums.scatter.col(j) -= sums.score[j] / weight * sums.score;
   }
+  if (every > 1) sums.scatter *= contrast.noise().total_weight / weight;
   return sums;
 }
 
@@ -199,8 +235,8 @@ struct HessianBasis {
       unit(j, rank) = 1;
       images.col(rank) = H.col(j);
       for (Index k = 0; k < rank; ++k) {
-        const double share = images.col(k).dot(unit.col(rank));
-        unit.col(rank) -= share * unit.col(k);
+        const double share = images.col(k).head(j + 1).dot(unit.col(rank).head(j + 1));
+        unit.col(rank).head(j) -= share * unit.col(k).head(j);
         images.col(rank) -= share * images.col(k);
       }
       const double curvature = images.col(rank).dot(unit.col(rank));

@@ -12,6 +12,17 @@ struct Schedule {
   int patience = 4;     ///< As in AdamOptions.
 };
 
+/// Whether so small a job is done sooner in one batch than in many. A caller who sets the rate, or
+/// limits the steps, gets
+/// Adam all the same.
+template <Real Scalar>
+bool suits_one_batch(const AnyModel<Scalar>& model, const RowStream& stream,
+                     const TrainingOptions& options) {
+  return !model.is_network() && stream.rows() <= 4 * RowStream::kFirstRows &&
+         model.parameter_count() <= 2000 && options.learning_rate == 0 &&
+         options.max_iterations >= TrainingOptions{}.max_iterations;
+}
+
 /// The options that a trained fit keeps for `infer`, with this ν unless the caller gave one. Adam
 /// ends within about a standard error of the optimum in each parameter, which sets the tolerance.
 inline NceOptions trained_options(const TrainingOptions& options, Index parameters, double ratio) {

@@ -1,5 +1,6 @@
 // A fit in mini-batches. A small model starts from a full-batch fit to the first rows, which also
-// adapts its noise and refuses it if it has no optimum. Any other is trained in stages, and the
+// adapts its noise and refuses it if it has no optimum; if there are few rows, that fit takes them
+// all and is the result. Any other is trained in stages, and the
 // noise is adapted between them. Each stage runs Adam in coordinates that suit its start.
 #pragma once
 
@@ -38,10 +39,19 @@ class MiniBatchFit {
 
   Solution<Scalar> run() {
     is_warm_ = !model_.is_network() && model_.parameter_count() <= kMostSearched;
-    Minimum found{is_warm_ ? first_fit() : cold_start()};
+    const bool in_one_batch = suits_one_batch(model_, stream_, options_);
+    Minimum found = in_one_batch
+                        ? first_fit(stream_.rows() + 1)
+                        : Minimum{is_warm_ ? first_fit(RowStream::kFirstRows).x : cold_start()};
     const Eigen::VectorXd start = found.x;
     const int pauses = is_warm_ ? 0 : schedule_.adaptations;
-    for (int stage = 0; stage <= pauses && !monitor_.cancelled(); ++stage) {
+    if (in_one_batch) {
+      const Contrast<Scalar> held_out = draw(stream_.held_out(), Stage::held_out);
+      found.summary.loss = held_out.value(found.x);
+      found.summary.initial_loss = held_out.value(first_start_);
+      monitor_.report({"training", found.summary.iterations, found.summary.loss});
+    }
+    for (int stage = 0; stage <= pauses && !in_one_batch && !monitor_.cancelled(); ++stage) {
       if (stage > 0 && problem_.sampler.adapts()) {
         problem_.sampler.adapt(draw(rows_, Stage::pilot), found, limits_);
       }
@@ -70,21 +80,22 @@ class MiniBatchFit {
             options_.threads};
   }
 
-  Eigen::VectorXd first_fit() {
+  Minimum first_fit(Index count) {
     const NceOptions options{.seed = options_.seed,
                              .threads = options_.threads,
                              .start = known_,
                              .progress = monitor_.after()};
     // A parameter may depend on rare rows, so a failure or an infinite optimum is believed only on
     // many more.
-    for (Index wanted = RowStream::kFirstRows;; wanted *= 32) {
+    for (Index wanted = count;; wanted *= 32) {
       const Eigen::MatrixXd rows = stream_.peek(wanted);
-      const bool is_last = wanted > RowStream::kFirstRows || rows.rows() < wanted;
+      const bool is_last = wanted > count || rows.rows() < wanted;
       try {
         Solution<Scalar> first = find_optimum(problem_, rows, options);
         diagnose(problem_, options, stream_.seen(), first);
         unbounded_ = std::move(first.unbounded);
-        if (unbounded_.empty() || is_last) return first.minimum.x;
+        first_start_ = first.start;
+        if (unbounded_.empty() || is_last) return first.minimum;
       } catch (const FitError& error) {
         if (!is_last) continue;
         throw FitError(text(error.what(), " (in a first fit to ", rows.rows(), " rows)"),
@@ -132,6 +143,8 @@ class MiniBatchFit {
                      .progress = monitor_.after(done)};
     if (model_.is_network()) {
       adam.weight_decay = options_.weight_decay;
+      // A network learns few rows by heart in few steps.
+      adam.check_interval = static_cast<int>(std::clamp<Index>(stream_.rows() / 10, 10, 100));
     } else {
       // |u|² / 2 is a change of the loss, so the whole way to the optimum is about 1 long.
       adam.learning_rate = (is_warm_ ? 0.01 : 0.1) / std::sqrt(model_.parameter_count() + 1.0);
@@ -155,6 +168,7 @@ class MiniBatchFit {
   Limits limits_;
   Random seeds_;
   std::vector<Index> unbounded_;  // as the first fit found them
+  Eigen::VectorXd first_start_;
   bool is_warm_ = false;
 };
 

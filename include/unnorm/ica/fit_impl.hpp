@@ -94,10 +94,10 @@ template <Real Scalar>
 Matrix<Scalar> affine_map(const Check& check, std::string_view name, const DataView& X,
                           const Vector<Scalar>& from, const Matrix<Scalar>& matrix,
                           const Vector<Scalar>& to, int threads) {
-  check.data_with_columns(name, X, matrix.cols(), threads);
+  check.shape(name, X, matrix.cols(), threads);
   Matrix<Scalar> result = projected<Scalar>(X, from.template cast<double>(),
                                             Eigen::VectorXd::Ones(X.cols()), matrix, to, threads);
-  check_in_range(check, name, result);
+  check_in_range(check, name, X, result, threads);
   return result;
 }
 

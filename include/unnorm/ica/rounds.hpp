@@ -58,7 +58,7 @@ class IcaRounds {
   /// A gain not worth another round. Sampling error alone is worth ½ nat for each entry of B.
   double negligible() const {
     const auto size = static_cast<double>(size_);
-    return std::min(size, 0.1 * size * size);
+    return 0.1 * size * size;
   }
 
   /// Moves to NCE's estimate, and returns the log-likelihood gained. Where tails are so heavy that
@@ -118,9 +118,11 @@ class IcaRounds {
       gradient = std::move(result.gradient);
       return result.loss;
     };
+    // Among many sources, refitting the densities sooner gains more than further steps do.
+    const int steps = size_ > 16 ? 6 : 12;
     Minimum minimum =
         minimize(evaluate, start,
-                 {.max_iterations = 12,
+                 {.max_iterations = steps,
                   .tolerance = 2e-3 * sampling_error,
                   .resolution = 1e-7,
                   .constraints = held_entries(),

@@ -56,23 +56,23 @@ UNNORM_LAZY Centering centering(const DataView& x, int threads) {
 }
 
 /// The centering of a few rows from all over the data, which may or may not suit the rest.
-UNNORM_LAZY Centering guessed_centering(const DataView& x) {
+/// A column that is 0 in all of them gets the unit `of_zeros`.
+UNNORM_LAZY Centering guessed_centering(const DataView& x, double of_zeros) {
   constexpr Index kRows = 64;  // the mean is then off by about an eighth of a deviation
   Centering guess =
       centering(x.gather<double>(Random(0, "centering").subsample(x.rows(), kRows)), 1);
   for (Index j = 0; j < x.cols(); ++j) {
-    // In a column that seems constant, any other value must show in the squares. Around zero, this
-    // unit holds those of values from 10⁻³⁰⁰ to 10⁶.
+    // In a column that seems constant, any other value must show in the squares.
     if (guess.unit[j] != unit_near(0)) continue;
-    guess.unit[j] = guess.shift[j] == 0 ? 0x1p-460 : unit_near(std::abs(guess.shift[j]));
+    guess.unit[j] = guess.shift[j] == 0 ? of_zeros : unit_near(std::abs(guess.shift[j]));
   }
   return guess;
 }
 
 /// Copies a block of (x − shift) · scale, with zeros for padding, so that it adds nothing to a sum.
-UNNORM_LAZY void load_padded_with_zeros(const DataView& x, Index block,
-                                        const Eigen::VectorXd& shift, const Eigen::VectorXd& scale,
-                                        Block<double>& out) {
+template <Real Scalar>
+void load_padded_with_zeros(const DataView& x, Index block, const Eigen::VectorXd& shift,
+                            const Eigen::VectorXd& scale, Block<Scalar>& out) {
   x.load(block, out, shift, scale);
   out.bottomRows(kBlockRows - rows_in_block(x.rows(), block)).setZero();
 }

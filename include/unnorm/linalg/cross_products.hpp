@@ -10,7 +10,8 @@
 namespace unnorm::detail {
 
 /// Fills `out` with the block of that number, padded with zeros.
-using BlockSource = std::function<void(Index block, Block<double>& out)>;
+template <Real Scalar = double>
+using BlockSource = std::function<void(Index block, Block<Scalar>& out)>;
 
 /// The sums over all rows of a stream of blocks.
 struct CrossProducts {
@@ -21,31 +22,65 @@ struct CrossProducts {
 /// The width of a panel of columns: two of them fit in a second-level cache.
 inline constexpr Index kPanelColumns = 48;
 
-/// Adds the products of the panel at column `left` with that at `right` ≤ `left` to `out`, of which
-/// only the upper triangle is meant to be read.
-inline void add_panel_products(const Block<double>& block, Index left, Index right, double* out) {
-  constexpr Index kStrip = 12;  // whole tiles, both long and short
+/// The variables that the kernel for many columns takes at once.
+template <Real Scalar>
+inline constexpr Index kStripColumns = kTilePackets* simd::kLanes<Scalar>;
+
+/// Adds the products of the strip of variables at `top` with themselves and all later ones to those
+/// rows of `out`. A transposed copy of the strip lets SIMD run across variables, so that no sum has
+/// to be gathered from the lanes of a packet.
+template <Real Scalar>
+void add_strip_products(const Block<Scalar>& block, Index top, double* out) {
+  constexpr Index kWidth = kStripColumns<Scalar>;
+  constexpr Index kLanes = simd::kLanes<Scalar>;
   const Index d = block.cols();
-  for (Index i = left; i < std::min(d, left + kPanelColumns); i += kStrip) {
-    const Index rows = std::min(kStrip, d - i);
-    add_column_inner_products<double>(&block(0, i), rows, &block(0, right),
-                                      std::min(kPanelColumns, i + rows - right),
-                                      {out + i * d + right, d, 1});
+  const Index width = std::min(kWidth, d - top);
+  alignas(64) Scalar strip[kBlockRows][kWidth];
+  for (Index first = 0; first < kBlockRows; first += kLanes) {
+    for (Index j = 0; j < kWidth; ++j) {
+      const Scalar* column = &block(first, top + std::min(j, width - 1));
+#pragma GCC unroll 16
+      for (Index i = 0; i < kLanes; ++i) strip[first + i][j] = column[i];
+    }
   }
+  for_each_tile<6>(top, d, [&](Index column, auto size) {
+    Scalar sums[decltype(size)::value][kWidth];
+    for (int i = 0; i < size; ++i) {
+      for (Index j = 0; j < width; j += 8) simd::prefetch(out + (column + i) * d + top + j);
+    }
+    multiply_tile<decltype(size)::value, kTilePackets, Scalar>(
+        strip[0], kWidth, kBlockRows, {&block(0, column), kBlockRows, 1},
+        [&](int i, Index j, simd::Packet<Scalar> sum) { simd::store(&sums[i][j], sum); });
+    for (int i = 0; i < size; ++i) {
+      double* __restrict to = out + (column + i) * d + top;
+      if (width < kWidth) {
+        for (Index j = 0; j < width; ++j) to[j] += sums[i][j];
+      } else {
+        for (Index j = 0; j < kWidth; ++j) to[j] += sums[i][j];
+      }
+    }
+  });
 }
 
-/// Adds BᵀB to the upper triangle of a square matrix, stored column by column.
+/// Adds BᵀB to the upper triangle of a square matrix, stored column by column. The lower one is not
+/// meant to be read.
 inline void add_upper_products(const Block<double>& block, double* out) {
-  for (Index left = 0; left < block.cols(); left += kPanelColumns) {
-    for (Index right = 0; right <= left; right += kPanelColumns) {
-      add_panel_products(block, left, right, out);
-    }
+  constexpr Index kStrip = 12;  // whole tiles, both long and short
+  const Index d = block.cols();
+  if (d > 6 * kStripColumns<double>) {
+    for (Index top = 0; top < d; top += kStripColumns<double>) add_strip_products(block, top, out);
+    return;
+  }
+  for (Index i = 0; i < d; i += kStrip) {
+    const Index rows = std::min(kStrip, d - i);
+    add_column_inner_products<double>(&block(0, i), rows, block.data(), i + rows,
+                                      {out + i * d, d, 1});
   }
 }
 
 /// With few columns, each thread sums its own blocks.
-UNNORM_LAZY CrossProducts cross_products_by_blocks(Index count, Index d, const BlockSource& source,
-                                                   int threads) {
+UNNORM_LAZY CrossProducts cross_products_by_blocks(Index count, Index d,
+                                                   const BlockSource<>& source, int threads) {
   PerThread<Block<double>> blocks(threads);
   const auto add = [&](Index number, int thread, Totals& sum) {
     Block<double>& block = blocks.get(thread);
@@ -58,34 +93,34 @@ UNNORM_LAZY CrossProducts cross_products_by_blocks(Index count, Index d, const B
 }
 
 /// With many, threads share a few blocks and each takes a part of the result, which is stored once.
-UNNORM_LAZY CrossProducts cross_products_by_panels(Index count, Index d, const BlockSource& source,
-                                                   int threads) {
+/// Each block's sums are taken in Scalar, and added up in double.
+template <Real Scalar>
+CrossProducts cross_products_by_strips(Index count, Index d, const BlockSource<Scalar>& source,
+                                       int threads) {
+  constexpr Index kWidth = kStripColumns<Scalar>;
   CrossProducts total{Eigen::VectorXd::Zero(d), Eigen::MatrixXd::Zero(d, d)};
-  const Index panels = (d + kPanelColumns - 1) / kPanelColumns;
-  std::vector<Block<double>> blocks(std::clamp<Index>(4096 / d, 2, 8));
+  std::vector<Block<Scalar>> blocks(std::clamp<Index>(4096 / d, 2, 8) / 2 * 2);
   for (Index first = 0; first < count; first += std::ssize(blocks)) {
     const Index loaded = std::min(std::ssize(blocks), count - first);
     parallel_for(loaded, threads, [&](Index b, int) { source(first + b, blocks[b]); });
-    parallel_for(panels, threads, [&](Index item, int) {
-      const Index left = (panels - 1 - item) * kPanelColumns;  // the longest jobs first
+    parallel_for((d + kWidth - 1) / kWidth, threads, [&](Index strip, int) {
       for (Index b = 0; b < loaded; ++b) {
-        for (Index right = 0; right <= left; right += kPanelColumns) {
-          add_panel_products(blocks[b], left, right, total.products.data());
-        }
-        for (Index j = left; j < std::min(d, left + kPanelColumns); ++j) {
+        add_strip_products(blocks[b], strip * kWidth, total.products.data());
+        for (Index j = strip * kWidth; j < std::min(d, (strip + 1) * kWidth); ++j) {
           total.sums[j] += blocks[b].col(j).sum();
         }
       }
     });
   }
+  total.products.template triangularView<Eigen::StrictlyLower>() = total.products.transpose();
   return total;
 }
 
 /// The sums over `count` blocks of d columns. Up to 320, a copy for each thread fits in cache.
-UNNORM_LAZY CrossProducts cross_products(Index count, Index d, const BlockSource& source,
+UNNORM_LAZY CrossProducts cross_products(Index count, Index d, const BlockSource<>& source,
                                          int threads) {
-  CrossProducts total = d <= 320 ? cross_products_by_blocks(count, d, source, threads)
-                                 : cross_products_by_panels(count, d, source, threads);
+  if (d > 320) return cross_products_by_strips<double>(count, d, source, threads);
+  CrossProducts total = cross_products_by_blocks(count, d, source, threads);
   total.products.triangularView<Eigen::StrictlyLower>() = total.products.transpose();
   return total;
 }

@@ -15,6 +15,16 @@ UNNORM_LAZY Eigen::MatrixXd product(const DataView& a, const Eigen::MatrixXd& b,
 
 /// aᵀ · b.
 UNNORM_LAZY Eigen::MatrixXd inner_products(const DataView& a, const DataView& b, int threads) {
+  // A large result is made in tiles that stay in cache.
+  if (std::min(a.cols(), b.cols()) > kBlockRows) {
+    Eigen::MatrixXd right(b.cols(), b.rows());
+    for (Index i = 0; i < b.rows(); ++i) {
+      for (Index j = 0; j < b.cols(); ++j) right(j, i) = b(i, j);
+    }
+    return projected<double>(a.transposed(), Eigen::VectorXd::Zero(a.rows()),
+                             Eigen::VectorXd::Ones(a.rows()), right,
+                             Eigen::VectorXd::Zero(b.cols()), threads);
+  }
   PerThread<std::pair<Block<double>, Block<double>>> blocks(threads);
   const auto add = [&](Index block, int thread, Totals& sum) {
     auto& [left, right] = blocks.get(thread);

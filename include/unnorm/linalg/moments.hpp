@@ -74,14 +74,19 @@ struct Moments {
   }
 };
 
-/// The sums of (x − shift) / unit. Products are taken in double, since those of floats could not
-/// tell a dependent column from a strongly correlated one.
-UNNORM_LAZY CrossProducts sums_about(const DataView& x, const Centering& center, int threads) {
+/// The sums of (x − shift) / unit, from products in Scalar. Those of floats take half the time, but
+/// cannot tell a dependent column from a strongly correlated one.
+template <Real Scalar = double>
+CrossProducts sums_about(const DataView& x, const Centering& center, int threads) {
   const Eigen::VectorXd scale = center.unit.cwiseInverse();
-  const auto load = [&](Index block, Block<double>& out) {
+  const auto load = [&](Index block, Block<Scalar>& out) {
     load_padded_with_zeros(x, block, center.shift, scale, out);
   };
-  return cross_products(x.blocks(), x.cols(), load, threads);
+  if constexpr (std::same_as<Scalar, float>) {
+    return cross_products_by_strips<float>(x.blocks(), x.cols(), load, threads);
+  } else {
+    return cross_products(x.blocks(), x.cols(), load, threads);
+  }
 }
 
 /// Moves the result of `sums_about` from the shift to the mean, and to units near each column's
@@ -105,19 +110,21 @@ UNNORM_LAZY Moments moments_from(CrossProducts total, const Centering& center, c
 
 /// The moments of data with at least one row. A column that is not finite gives a mean that is not.
 /// One pass suffices if the centering guessed from a few rows cancels at most two bits.
-UNNORM_LAZY Moments moments(const DataView& x, int threads) {
+template <Real Scalar = double>
+Moments moments(const DataView& x, int threads) {
+  constexpr bool kInFloat = std::same_as<Scalar, float>;
   if (x.rows() > 4 * kBlockRows) {
-    const Centering guess = guessed_centering(x);
-    CrossProducts total = sums_about(x, guess, threads);
+    const Centering guess = guessed_centering(x, kInFloat ? 0x1p-20 : 0x1p-460);
+    CrossProducts total = sums_about<Scalar>(x, guess, threads);
     const auto squares = total.products.diagonal().array();
     const auto cancelling = total.sums.array().square() / static_cast<double>(x.rows());
     if (all_finite(total.products) && (cancelling <= 0.75 * squares).all() &&
-        (squares == 0 || (squares > 0x1p-900 && squares < 0x1p960)).all()) {
+        (squares == 0 || (squares > (kInFloat ? 0x1p-70 : 0x1p-900) && squares < 0x1p960)).all()) {
       return moments_from(std::move(total), guess, x);
     }
   }
   const Centering center = centering(x, threads);
-  return moments_from(sums_about(x, center, threads), center, x);
+  return moments_from(sums_about<Scalar>(x, center, threads), center, x);
 }
 
 }  // namespace unnorm::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <ostream>
 #include <vector>
 
@@ -9,6 +10,9 @@
 #include "unnorm/noise/gaussian_mixture.hpp"
 
 namespace unnorm {
+namespace detail {
+struct FactoredMixture;
+}  // namespace detail
 
 /// Options of `fit_gaussian_mixture`.
 struct GaussianMixtureOptions {
@@ -60,6 +64,8 @@ struct GaussianMixtureFit {
   double log_likelihood = 0;                   ///< Σ w ln p(x) over the rows.
   double bic = 0;                              ///< −2 log_likelihood + parameters · ln Σ w.
   GaussianMixtureSummary summary{};            ///< How the fit went.
+  /// Saves factoring the covariances in each call, as long as the first three fields stay the same.
+  std::shared_ptr<const detail::FactoredMixture> factored{};
 
   /// The mixture as a Noise, to sample from or to give to `fit_nce`.
   template <Real Scalar = double>

@@ -93,6 +93,27 @@ UNNORM_LAZY EmState start_mixture(const Em& em, Index k, const GaussianMixtureOp
   return best;
 }
 
+/// A mixture as noise, beside the numbers that it was made from.
+struct FactoredMixture {
+  GaussianMixtureFit source;
+  GaussianMixtureNoise<double> noise;
+
+  /// The fit's own, unless the caller has changed the fit since.
+  UNNORM_LAZY static std::shared_ptr<const FactoredMixture> of(const GaussianMixtureFit& fit) {
+    const auto same = [](const auto& a, const auto& b) {
+      return a.rows() == b.rows() && a.cols() == b.cols() &&
+             std::memcmp(a.data(), b.data(), sizeof(double) * a.size()) == 0;
+    };
+    if (const auto& known = fit.factored;
+        known && same(known->source.weights, fit.weights) && same(known->source.means, fit.means) &&
+        std::ranges::equal(known->source.covariances, fit.covariances, same)) {
+      return known;
+    }
+    return std::make_shared<const FactoredMixture>(
+        FactoredMixture{{fit.weights, fit.means, fit.covariances}, fit.noise()});
+  }
+};
+
 /// Weights, means and covariances in the caller's units, by falling weight.
 UNNORM_LAZY GaussianMixtureFit in_callers_units(const Em::Mixture& mixture,
                                                 const MixtureUnits& units) {
@@ -121,23 +142,24 @@ Result score_rows(std::string_view caller, const GaussianMixtureFit& fit, const 
   constexpr double kShrink = 0x1p-64;
   constexpr int kMostMoves = 33;  // kShrink to this power spans all doubles
   Check(caller).data_with_columns("X", X, fit.means.cols(), threads);
-  const GaussianMixtureNoise<double> mixture = fit.noise();
-  return map_blocks<Result, double>(X, columns, threads, [&](Block<double>& points) {
+  const auto factored = FactoredMixture::of(fit);
+  const GaussianMixtureNoise<double>& mixture = factored->noise;
+  return map_blocks<Result, double>(X, columns, threads, [&](Block<double>& points, Index rows) {
     Block<double> shares;
     Column<double> log_densities;
-    mixture.responsibilities(points, shares, log_densities);
+    mixture.responsibilities(points, shares, log_densities, rows);
     // Where squared distances overflow, the component that is widest towards a row has all of it.
     // That still holds when the row is moved in along its line until they do not.
     Column<double> moved = log_densities;
-    for (int move = 0; move < kMostMoves && !all_finite(moved); ++move) {
-      for (Index i = 0; i < kBlockRows; ++i) {
+    for (int move = 0; move < kMostMoves && !all_finite(moved.data(), rows); ++move) {
+      for (Index i = 0; i < rows; ++i) {
         if (is_finite(moved[i])) continue;
         log_densities[i] = -kInfinity<>;
         points.row(i) = fit.means.row(0) + (kShrink * points.row(i) - kShrink * fit.means.row(0));
       }
-      mixture.responsibilities(points, shares, moved);
+      mixture.responsibilities(points, shares, moved, rows);
     }
-    return pick(std::move(shares), log_densities);
+    return pick(std::move(shares), log_densities, rows);
   });
 }
 
@@ -151,23 +173,23 @@ Eigen::MatrixXd GaussianMixtureFit::sample(Index rows, std::uint64_t seed, int t
 
 template <class>
 Eigen::VectorXd GaussianMixtureFit::log_density(const DataView& X, int threads) const {
-  return detail::score_rows<Eigen::VectorXd>("GaussianMixtureFit::log_density", *this, X, 1,
-                                             threads,
-                                             [](const auto&, const auto& logs) { return logs; });
+  return detail::score_rows<Eigen::VectorXd>(
+      "GaussianMixtureFit::log_density", *this, X, 1, threads,
+      [](const auto&, const auto& logs, Index) { return logs; });
 }
 
 template <class>
 Eigen::MatrixXd GaussianMixtureFit::responsibilities(const DataView& X, int threads) const {
-  return detail::score_rows<Eigen::MatrixXd>("GaussianMixtureFit::responsibilities", *this, X,
-                                             weights.size(), threads,
-                                             [](auto shares, const auto&) { return shares; });
+  return detail::score_rows<Eigen::MatrixXd>(
+      "GaussianMixtureFit::responsibilities", *this, X, weights.size(), threads,
+      [](auto shares, const auto&, Index) { return shares; });
 }
 
 template <class>
 Eigen::VectorXi GaussianMixtureFit::predict(const DataView& X, int threads) const {
-  const auto likeliest = [](const Block<double>& shares, const Column<double>&) {
-    Column<int> best;
-    for (Index i = 0; i < kBlockRows; ++i) shares.row(i).maxCoeff(&best[i]);
+  const auto likeliest = [](const Block<double>& shares, const Column<double>&, Index rows) {
+    Column<int> best = Column<int>::Zero();
+    for (Index i = 0; i < rows; ++i) shares.row(i).maxCoeff(&best[i]);
     return best;
   };
   return detail::score_rows<Eigen::VectorXi>("GaussianMixtureFit::predict", *this, X, 1, threads,
@@ -216,6 +238,7 @@ GaussianMixtureFit fit_gaussian_mixture(const DataView& X, Index k,
   end.log_likelihood *= total / samples;
 
   GaussianMixtureFit fit = in_callers_units(end.mixture, units);
+  fit.factored = FactoredMixture::of(fit);
   fit.labels = fit.predict(X, options.threads);
   fit.log_likelihood = end.log_likelihood;
   fit.bic = mixture_bic(end, total);

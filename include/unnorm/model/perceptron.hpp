@@ -42,6 +42,7 @@ class Perceptron {
     std::vector<Block<S>> outputs;   ///< Of each layer.
     std::vector<Block<S>> slopes;    ///< Of each hidden layer's nonlinearity.
     std::vector<Block<S>> adjoints;  ///< The adjoints of each layer's sums.
+    Index rows = kBlockRows;         ///< Those that `log_density` evaluates; the others get 0.
   };
 
   /// A network with this many inputs.
@@ -98,11 +99,14 @@ class Perceptron {
     workspace.slopes.resize(layers_.size() - 1);
     for (std::size_t l = 0; l < layers_.size(); ++l) {
       multiply(l == 0 ? x : workspace.outputs[l - 1], layers_[l].weights(theta),
-               workspace.outputs[l]);
+               workspace.outputs[l], workspace.rows);
       if (l + 1 == layers_.size()) break;
-      activate(&theta[layers_[l].biases()], workspace.outputs[l], workspace.slopes[l]);
+      activate(&theta[layers_[l].biases()], workspace.rows, workspace.outputs[l],
+               workspace.slopes[l]);
     }
-    out = workspace.outputs.back().col(0).array() + theta[layers_.back().biases()];
+    out.setZero();
+    const auto shift = [bias = theta[layers_.back().biases()]](Packet z) { return z + bias; };
+    simd::transform_first(workspace.rows, out.data(), shift, workspace.outputs.back().data());
   }
 
   /// Adds Σ w ∇f, by backpropagation.
@@ -146,7 +150,7 @@ class Perceptron {
   };
 
   /// Adds the biases to the sums, applies the nonlinearity in place, and keeps its slopes.
-  void activate(const S* biases, Block<S>& sums, Block<S>& slopes) const {
+  void activate(const S* biases, Index rows, Block<S>& sums, Block<S>& slopes) const {
     slopes.resize(Eigen::NoChange, sums.cols());
     Column<S> odds;
     for (Index unit = 0; unit < sums.cols(); ++unit) {
@@ -154,17 +158,17 @@ class Perceptron {
       S* const value = &sums(0, unit);
       S* const slope = &slopes(0, unit);
       if (options_.activation == Activation::relu) {
-        simd::transform(
-            slope, [&](Packet z) { return z + bias > 0 ? simd::broadcast(S(1)) : Packet{}; },
+        simd::transform_first(
+            rows, slope, [&](Packet z) { return z + bias > 0 ? simd::broadcast(S(1)) : Packet{}; },
             value);
-        simd::transform(
-            value, [&](Packet z) { return simd::max(z + bias, Packet{}); }, value);
+        simd::transform_first(
+            rows, value, [&](Packet z) { return simd::max(z + bias, Packet{}); }, value);
         continue;
       }
       // Two short loops keep more packets in flight than one long one.
-      simd::transform(
-          odds.data(), [&](Packet z) { return bounded_exp(-bias - z); }, value);
-      for (Index i = 0; i < kBlockRows; i += simd::kLanes<S>) {
+      simd::transform_first(
+          rows, odds.data(), [&](Packet z) { return bounded_exp(-bias - z); }, value);
+      for (Index i = 0; i < rows; i += simd::kLanes<S>) {
         const Packet z = simd::load(value + i) + bias;
         const Packet sigmoid = z > -kLimit ? 1 / (1 + simd::load(&odds[i])) : Packet{};
         simd::store(value + i, z * sigmoid);

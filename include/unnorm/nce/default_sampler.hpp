@@ -29,6 +29,7 @@ class DefaultSampler final : public NoiseSampler<Scalar> {
   Adaptation adapt(const Contrast<Scalar>& pilot, const Minimum& fit, const Limits&) override {
     constexpr int kMostRefits = 4;
     constexpr double kGoodShare = 0.6;  // beyond it, more noise is cheaper than better noise
+    constexpr double kPoorShare = 0.05;
     const Block<double> origins = typical_points(pilot.data());
     if (TailExplorer<Scalar>(pilot.model, fit.x, origins).diverges_along_rays())
       return Adaptation::none;
@@ -39,10 +40,11 @@ class DefaultSampler final : public NoiseSampler<Scalar> {
         AnyNoise<Scalar>(noise_like(model_and_data(pilot, fit.x), this->support_, this->threads_)),
         this->support_, 0, this->threads_);
     const Contrast<Scalar> trial = pilot.on(next.draw(rows_, {}, ~seed_, Stage::pilot));
-    if (!(importance(trial, fit.x).effective_share > 1.1 * this->share_) ||
-        !trial.evaluate(fit.x).is_usable()) {
-      return Adaptation::none;
-    }
+    // A fit can gain by hiding mass from poor noise. Its share then rests on a few points, and is
+    // too high. The new noise finds that mass, which the next fit gives up.
+    const bool is_better =
+        this->share_ < kPoorShare || importance(trial, fit.x).effective_share > 1.1 * this->share_;
+    if (!is_better || !trial.evaluate(fit.x).is_usable()) return Adaptation::none;
     this->noise_ = next.noise();
     return Adaptation::refined;
   }

@@ -18,9 +18,13 @@ NceFit<AnyModel<Scalar>> train_nce(const AnyModel<Scalar>& model, const RowSourc
   check_inside(check, stream.seen(), {}, model.support());
   std::optional<NoiseSource<Scalar>> given;
   if (noise != nullptr) given = *noise;
-  const PlainNce<Scalar> method(
-      check, model, stream.seen(), X.epsilon(), given ? &*given : nullptr,
-      trained_options(options, model.parameter_count(), model.is_network() ? 1 : 8));
+  // ln Z needs some 30,000 noise points, however few the rows are.
+  const double ratio = suits_one_batch(model, stream, options)
+                           ? std::max(8.0, std::round(0x1p15 / static_cast<double>(stream.rows())))
+                       : model.is_network() ? 1
+                                            : 8;
+  const PlainNce<Scalar> method(check, model, stream.seen(), X.epsilon(), given ? &*given : nullptr,
+                                trained_options(options, model.parameter_count(), ratio));
   Solution<Scalar> found = train(method.problem(), stream, options);
   return method.result(std::move(found));
 }

@@ -97,7 +97,18 @@ Matrix<Scalar> NeuralDensity<Scalar>::whiten(const DataView& X, int threads) con
 
 template <Real Scalar>
 Eigen::VectorXd NeuralDensity<Scalar>::log_density(const DataView& X, int threads) const {
-  const Vector<Scalar> of_z = unnorm::log_density(model, parameters, whiten(X, threads), threads);
+  const detail::Check check("NeuralDensity");
+  check.size("parameters", parameters.size(), model.parameter_count());
+  const Vector<Scalar> theta = parameters.cast<Scalar>();
+  const auto of_block = [&, workspace = typename NeuralEnergy<Scalar>::Workspace()](
+                            const Block<Scalar>& z, Index rows) mutable {
+    Column<Scalar> values;
+    workspace.network.rows = rows;
+    model.log_density(theta, z, values, workspace);
+    return values;
+  };
+  const auto of_z =
+      detail::map_blocks<Vector<Scalar>, Scalar>(whiten(X, threads), 1, threads, of_block);
   return of_z.template cast<double>().array() + (log_abs_det - log_partition);
 }
 

@@ -49,7 +49,7 @@ class WhitenedSampler final : public Sampler<Scalar> {
     const Index count = stage == Stage::full    ? 1 << 18
                         : stage == Stage::pilot ? 1 << 15
                         : stage == Stage::held_out
-                            ? 1 << 14
+                            ? std::clamp<Index>(128 * rows.rows(), 1 << 11, 1 << 14)
                             : noise_count(check_, options_.noise_ratio,
                                           static_cast<double>(rows.rows()), rows.cols());
     const Matrix<Scalar> Z = whitened<Scalar>(rows, mean_, whitening_, 1);

@@ -35,8 +35,8 @@ class GaussianNoise {
   /// L⁻¹, which whitens.
   const Matrix<S>& inverse_root() const { return inverse_root_; }
 
-  /// The normalised log-density of each sample.
-  void log_density(const Block<S>& x, Column<S>& out) const;
+  /// The normalised log-density of each sample, or of at least the first `rows`.
+  void log_density(const Block<S>& x, Column<S>& out, Index rows = kBlockRows) const;
 
   /// Fills a block with samples.
   void sample(Random& random, Block<S>& out) const;

@@ -73,29 +73,30 @@ Eigen::MatrixXd GaussianNoise<S>::covariance() const {
 }
 
 template <Real S>
-void GaussianNoise<S>::log_density(const Block<S>& x, Column<S>& out) const {
+void GaussianNoise<S>::log_density(const Block<S>& x, Column<S>& out, Index rows) const {
   Block<S> centred(kBlockRows, dimension());
   for (Index j = 0; j < dimension(); ++j) {
-    if constexpr (std::same_as<S, double>) {
-      simd::transform(
-          &centred(0, j), [at = mean_[j]](auto u) { return u - at; }, &x(0, j));
-    } else {
-      centred.col(j) = (x.col(j).array().template cast<double>() - mean_[j]).template cast<S>();
-    }
+    // In two parts, so that a float loses no digits to the rounding of the mean.
+    const auto high = static_cast<S>(mean_[j]);
+    const auto centre = [high, low = static_cast<S>(mean_[j] - high)](auto u) {
+      return std::same_as<S, double> ? u - high : simd::rounded(u - high) - low;
+    };
+    simd::transform_first(rows, &centred(0, j), centre, &x(0, j));
   }
-  Block<S> white;
-  multiply(centred, inverse_root_, white);
+  Block<S> white(kBlockRows, dimension());
+  detail::multiply_lower(centred, inverse_root_, white, rows);
   out.setConstant(static_cast<S>(log_peak_));
   const auto add = [](auto sum, auto z) { return sum - S(0.5) * z * z; };
-  for (Index j = 0; j < dimension(); ++j)
-    simd::transform(out.data(), add, out.data(), &white(0, j));
+  for (Index j = 0; j < dimension(); ++j) {
+    simd::transform_first(rows, out.data(), add, out.data(), &white(0, j));
+  }
 }
 
 template <Real S>
 void GaussianNoise<S>::sample(Random& random, Block<S>& out) const {
   Block<S> white(kBlockRows, dimension());
   random.fill_normal(white);
-  multiply(white, root_, out);
+  detail::multiply_lower(white, root_, out);
   for (Index j = 0; j < dimension(); ++j) {
     out.col(j) = (out.col(j).array().template cast<double>() + mean_[j]).template cast<S>();
   }

@@ -1,7 +1,9 @@
 // A mixture of Gaussians as noise.
 #pragma once
 
+#include <array>
 #include <cmath>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -45,34 +47,49 @@ class GaussianMixtureNoise {
   /// The components.
   const std::vector<GaussianNoise<S>>& components() const { return components_; }
 
-  /// The normalised log-density of each sample.
-  void log_density(const Block<S>& x, Column<S>& out) const {
+  /// The normalised log-density of each sample, or of at least the first `rows`.
+  void log_density(const Block<S>& x, Column<S>& out, Index rows = kBlockRows) const {
     Block<S> shares;
-    responsibilities(x, shares, out);
+    responsibilities(x, shares, out, rows);
   }
 
-  /// For each sample, the probability of each component, and the log-density.
-  void responsibilities(const Block<S>& x, Block<S>& shares, Column<S>& log_densities) const {
+  /// For those samples, the probability of each component, and the log-density.
+  void responsibilities(const Block<S>& x, Block<S>& shares, Column<S>& log_densities,
+                        Index rows = kBlockRows) const {
     shares.resize(Eigen::NoChange, size());
     for (Index k = 0; k < size(); ++k) {
-      components_[k].log_density(x, log_densities);
-      shares.col(k).array() = log_densities + static_cast<S>(std::log(weights_[k]));
+      components_[k].log_density(x, log_densities, rows);
+      const auto weigh = [by = static_cast<S>(std::log(weights_[k]))](auto u) { return u + by; };
+      simd::transform_first(rows, &shares(0, k), weigh, log_densities.data());
     }
-    softmax(shares, log_densities);
+    softmax(shares, log_densities, rows);
   }
 
   /// Fills a block with samples.
   void sample(Random& random, Block<S>& out) const {
+    if (size() == 1) return components_[0].sample(random, out);
+    std::vector<Index> ends(components_.size() + 1);
+    std::array<Index, kBlockRows> chosen;
+    for (Index& k : chosen) ++ends[(k = chooser_.draw(random)) + 1];
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    std::array<Index, kBlockRows> rows;  // by component
+    for (Index i = 0; i < kBlockRows; ++i) rows[ends[chosen[i]]++] = i;
+
+    // Each component takes the next run of white rows. Its last packet may reach a further column.
     const Index d = dimension();
-    Matrix<S> white(d, kBlockRows);
+    Block<S> white(kBlockRows, d + 1);
     random.fill_normal(white);
-    Vector<S> offset(d);
-    for (Index i = 0; i < kBlockRows; ++i) {
-      const GaussianNoise<S>& component = components_[chooser_.draw(random)];
-      offset.setZero();
+    Block<S> offsets(kBlockRows, d);
+    for (Index k = 0, first = 0; k < size(); first = ends[k++]) {
+      if (first == ends[k]) continue;
+      const GaussianNoise<S>& component = components_[k];
+      detail::multiply_columns<S>(&white(first, 0), d, {component.root().data(), 1, d},
+                                  offsets.data(), d, ends[k] - first);
       for (Index j = 0; j < d; ++j) {
-        offset += white(j, i) * component.root().col(j);
-        out(i, j) = static_cast<S>(component.mean()[j] + offset[j]);
+        const double mean = component.mean()[j];
+        for (Index i = first; i < ends[k]; ++i) {
+          out(rows[i], j) = static_cast<S>(mean + offsets(i - first, j));
+        }
       }
     }
   }

@@ -109,10 +109,10 @@ class CentredData {
 
   const Block<double>& multiplied(Index number, const Eigen::MatrixXd& v, Workspace& work) const {
     load(number, work.block);
-    work.image.setZero(kBlockRows, v.cols());
+    work.image.resize(Eigen::NoChange, v.cols());
     for (Index first = 0; first < cols(); first += kWindowColumns) {
       add_product<double>(&work.block(0, first), std::min(kWindowColumns, cols() - first),
-                          {v.data() + first, v.rows(), 1}, work.image, work.scratch);
+                          {v.data() + first, v.rows(), 1}, first == 0, work.image, work.scratch);
     }
     return work.image;
   }

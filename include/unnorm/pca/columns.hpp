@@ -29,7 +29,10 @@ inline Index wanted_components(const PcaOptions& options, const Eigen::VectorXd&
 struct PcaColumns {
   UNNORM_LAZY PcaColumns(Index row_count, Eigen::VectorXd means,
                          const Eigen::VectorXd& raw_deviations, double epsilon, bool standardize)
-      : rows(row_count), mean(std::move(means)), deviations(raw_deviations) {
+      : rows(row_count),
+        mean(std::move(means)),
+        deviations(raw_deviations),
+        resolved(epsilon > 1e-10 ? 1e-10 : kResolved) {
     const Index d = mean.size();
     scale = weights = noise = Eigen::VectorXd::Ones(d);
     for (Index j = 0; j < d; ++j) {
@@ -64,11 +67,11 @@ struct PcaColumns {
     return std::min<Index>(max_rank, (values.array() > floor(values[0])).count());
   }
 
-  /// Whether the first `count` eigenvalues count towards the rank, and are good to eight digits
-  /// although their errors are ε times the largest.
+  /// Whether the first `count` eigenvalues count towards the rank, and are good to eight digits,
+  /// or six for data in float, although their errors are ε times the largest.
   UNNORM_LAZY bool resolves(const Eigen::VectorXd& values, Index count) const {
     return count == 0 ||
-           (count <= count_nonzero(values) && values[count - 1] >= kResolved * values[0]);
+           (count <= count_nonzero(values) && values[count - 1] >= resolved * values[0]);
   }
 
   static constexpr double kResolved = 1e-8;  // about √ε
@@ -76,6 +79,7 @@ struct PcaColumns {
   Index rows;
   Eigen::VectorXd mean;
   Eigen::VectorXd deviations;  ///< Of the working columns; 0 for one that is constant to rounding.
+  double resolved;             ///< The least share of the largest eigenvalue that has those digits.
   Eigen::VectorXd scale;       ///< What `standardize` divides by, or 1.
   Eigen::VectorXd weights;     ///< 1 / (scale · unit), or 0 for a constant.
   Eigen::VectorXd noise;       ///< The share of each variance that may be rounding of the input.

@@ -5,6 +5,7 @@
 // it.
 #pragma once
 
+#include "unnorm/linalg/cholesky.hpp"
 #include "unnorm/pca/covariance_route.hpp"
 #include "unnorm/pca/fit_pca.hpp"
 #include "unnorm/pca/iteration_route.hpp"
@@ -164,6 +165,27 @@ Pca<Scalar> pca_of_moments(const Check& check, const Moments& moments, const Pca
   return assemble_pca<Scalar>(check, std::move(found), columns, options);
 }
 
+/// The moments of many columns of floats from products in float, unless that could cost a variance
+/// more than about 10⁻⁵ of itself, or hide the rank. Each correlation is off by about 10⁻⁸.
+UNNORM_LAZY std::optional<Moments> moments_in_float(const DataView& x, int threads) {
+  constexpr double kLeastEigenvalue = 3e-4;
+  constexpr Index kManyColumns = 192;
+  // The test costs as much as the products of a few rows for each column.
+  if (x.cols() < kManyColumns || x.rows() < 8 * x.cols()) return std::nullopt;
+  Moments found = moments<float>(x, threads);
+  if (!all_finite(found.mean) || !all_finite(found.scatter)) return std::nullopt;
+  Eigen::MatrixXd lowered = found.correlation();
+  for (Index j = 0; j < x.cols(); ++j) {
+    lowered(j, j) = 1 - kLeastEigenvalue;
+    // Squares may have vanished in float, so a column that seems constant is read again.
+    for (Index i = 1; found.scatter(j, j) == 0 && i < x.rows(); ++i) {
+      if (x(i, j) != x(0, j)) return std::nullopt;
+    }
+  }
+  if (!Cholesky(std::move(lowered)).succeeded()) return std::nullopt;
+  return found;
+}
+
 template <Real Scalar>
 Pca<Scalar> fit_pca(const DataView& x, const PcaOptions& options) {
   const Check check("fit_pca");
@@ -194,6 +216,11 @@ Pca<Scalar> fit_pca(const DataView& x, const PcaOptions& options) {
     }
     if (!found && gram) found = gram_route(x, columns, options);
     if (found) return assemble_pca<Scalar>(check, std::move(*found), columns, options);
+  }
+  if constexpr (std::same_as<Scalar, float>) {
+    if (const auto found = moments_in_float(x, threads)) {
+      return pca_of_moments<Scalar>(check, *found, options, &x);
+    }
   }
   return pca_of_moments<Scalar>(check, checked_moments(check, "X", x, threads), options, &x);
 }

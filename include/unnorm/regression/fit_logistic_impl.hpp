@@ -155,10 +155,10 @@ LogisticFit fit_logistic(const DataView& x, const DataView& y, const LogisticOpt
 UNNORM_LAZY Eigen::VectorXd logits(std::string_view caller, const LogisticFit& fit,
                                    const DataView& x) {
   const Check check(caller);
-  check.data_with_columns("X", x, fit.weights.size(), fit.threads);
+  check.shape("X", x, fit.weights.size(), fit.threads);
   Eigen::VectorXd result = product(x, fit.weights, fit.threads);
   result.array() += fit.intercept;
-  check_in_range(check, "X", result);
+  check_in_range(check, "X", x, result, fit.threads);
   return result;
 }
 

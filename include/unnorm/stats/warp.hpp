@@ -76,6 +76,26 @@ struct Warp {
     return x >= upper ? std::nextafter(upper, lower) : x;
   }
 
+  /// `forward` for a column of a block, if the warp is linear.
+  void forward_linear(const double* x, double* z) const {
+    const auto line = [&, factor = 1 / unit](auto u) {
+      const auto bent = ((u - centre) * factor - shift) * gain;
+      return u <= lower   ? simd::broadcast(-kInfinity<>)
+             : u >= upper ? simd::broadcast(kInfinity<>)
+                          : bent;
+    };
+    simd::transform(z, line, x);
+  }
+
+  /// `inverse` for a column of a block, in place.
+  UNNORM_LAZY void invert_column(double* z) const {
+    const auto line = [&, factor = 1 / gain](auto u) {
+      return centre + unit * (u * factor + shift);
+    };
+    if (is_linear()) return simd::transform(z, line, z);
+    for (Index i = 0; i < kBlockRows; ++i) z[i] = inverse(z[i]);
+  }
+
   /// Gives z mean 0 and variance 1 over these values, and returns their mean log-likelihood, up to
   /// a constant, if z is Gaussian.
   double standardize(const std::vector<double>& values) {
