@@ -5,12 +5,13 @@ set -eu
 peers=${XDG_CACHE_HOME:-$HOME/.cache}/unnorm/peers
 
 install_peers() {
-  [ ! -d "$peers/lib/python3.11/site-packages/gensim" ] || return 0
+  [ ! -d "$peers/lib/python3.11/site-packages/umap" ] || return 0
   for conda in micromamba mamba conda; do
     command -v $conda >/dev/null || continue
     echo "Installing the peers from conda-forge into $peers"
     $conda create -y -q -p "$peers" --override-channels -c conda-forge python=3.11 numpy scipy \
-      scikit-learn faiss-cpu python-picard jax "jaxlib=*=cpu*" matplotlib-base gensim
+      scikit-learn faiss-cpu python-picard jax "jaxlib=*=cpu*" matplotlib-base \
+      gensim umap-learn opentsne
     return
   done
   echo "The peers come from conda-forge: please install micromamba, mamba or conda." >&2

@@ -31,22 +31,6 @@ example::Table ring_and_blobs(unnorm::Random& random) {
   return {.values = x, .names = {"x", "y"}};
 }
 
-/// A radius within which 95% of the rows have `min_points` rows, judged from a sample.
-double suggest_eps(const Eigen::MatrixXd& x, Index min_points, unnorm::Random& random) {
-  const Index rank = std::min(std::max<Index>(min_points - 1, 1), x.rows() - 1);
-  std::vector<double> radii;
-  for (const Index row : random.subsample(x.rows(), 200)) {
-    Eigen::VectorXd squares = (x.rowwise() - x.row(row)).rowwise().squaredNorm();
-    const auto neighbor = squares.begin() + rank;
-    std::nth_element(squares.begin(), neighbor, squares.end());
-    radii.push_back(std::sqrt(*neighbor));
-  }
-  std::ranges::sort(radii);
-  const double eps = radii[radii.size() * 95 / 100];
-  if (eps == 0) throw std::runtime_error("too few rows differ to choose a radius: give --eps");
-  return eps;
-}
-
 /// Two coordinates to draw: the columns themselves, or the leading principal components.
 Eigen::MatrixXd view_of(const example::Table& table, example::Axes& axes) {
   const Eigen::MatrixXd& x = table.values;
@@ -92,7 +76,7 @@ int main(int argc, char** argv) {
     const Eigen::MatrixXd& x = table.values;
 
     const auto kmeans = unnorm::fit_kmeans(x, k, {.seed = seed});
-    if (eps == 0) eps = suggest_eps(x, min_points, random);
+    if (eps == 0) eps = unnorm::suggest_eps(x, std::min(min_points, x.rows()));
     const auto dbscan = unnorm::fit_dbscan(x, eps, min_points);
     std::cout << "k-means: " << kmeans.summary.distinct_centers << " clusters, inertia "
               << kmeans.inertia << " (" << kmeans.summary.status << ")\n"

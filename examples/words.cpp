@@ -67,7 +67,9 @@ class Oracle {
     std::cout << example::printable(example::trimmed(query), 200) << ':' << std::endl;
     if (const auto gap = std::ranges::find(fields, "_"); gap != fields.end()) {
       const Words after = tokens({gap + 1, fields.end()});
-      return print(model(!after.empty()).predict(tokens({fields.begin(), gap}), after, kShown));
+      auto guesses = model(!after.empty()).predict(tokens({fields.begin(), gap}), after, kShown);
+      std::erase_if(guesses, [](auto& one) { return one.word == unnorm::LanguageModel::kUnknown; });
+      return print(guesses);
     }
     const Words words = tokens(fields);
     for (const std::string& word : words) {

@@ -2,3 +2,4 @@
 #pragma once
 
 #include "unnorm/cluster/fit_dbscan.hpp"
+#include "unnorm/neighbors/nearest.hpp"

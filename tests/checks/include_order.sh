@@ -9,13 +9,13 @@ cd "$1"
 # own line. Models and noise lie below the engine, so none of them can include an estimator.
 layers='core
 linalg stats
-optimize autodiff cluster
+optimize autodiff cluster neighbors
 noise
 model mixture
 default_noise
 engine
 mcmc
-nce contrast neural pca regression filters ica ratio anomaly words'
+nce contrast neural pca regression filters ica ratio anomaly words embedding'
 
 fail() {
   echo "$1" >&2

@@ -41,7 +41,7 @@ TEST_CASE("the gradient of a block of tokens agrees with finite differences") {
   const std::vector<float> shares{2, 0, 2, 2, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
   for (std::size_t i = 0; i < block.kept.size(); i += 3) block.kept[i] = &shares[i % 2];
   Random random(3);
-  noise.draw(random, block.negatives);
+  block.draw_negatives(noise, random);
   detail::RowGradients gradient(weights.table, weights.table_rows());
   block.loss(noise);
   block.add_gradient(gradient);

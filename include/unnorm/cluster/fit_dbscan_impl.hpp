@@ -16,12 +16,7 @@ namespace detail {
 
 /// The power of two that takes eps near 1, or as near as the data allows without overflow.
 UNNORM_LAZY double dbscan_scale(const Check& check, const DataView& x, double eps) {
-  double largest = eps;
-  Block<double> block;
-  for (Index b = 0; b < x.blocks(); ++b) {
-    x.load(b, block);
-    largest = std::max(largest, block.cwiseAbs().maxCoeff());
-  }
+  const double largest = std::max(eps, largest_entry(x));
   const int exponent = std::min({-std::ilogb(eps), 1020 - std::ilogb(largest), 1020});
   check.that(exponent + std::ilogb(eps) > -480, "eps", eps,
              "at least 1e-450 times the largest entry of X, ", largest);

@@ -10,6 +10,17 @@
 
 namespace unnorm::detail {
 
+/// The largest magnitude in a matrix.
+UNNORM_LAZY double largest_entry(const DataView& x) {
+  double largest = 0;
+  Block<double> block;
+  for (Index b = 0; b < x.blocks(); ++b) {
+    x.load(b, block);
+    largest = std::max(largest, block.cwiseAbs().maxCoeff());
+  }
+  return largest;
+}
+
 /// A subtree, which holds the leaves in [first, last). Nodes are numbered parents first.
 struct KdNode {
   Index id;
@@ -76,11 +87,11 @@ class KdTree {
   const RoundedRows& rounded() const { return rounded_; }
   const RoundedTiles& tiles() const { return tiles_; }
 
-  /// Whether the boxes of two nodes come within this squared distance.
-  UNNORM_LAZY bool touch(const KdNode& a, const KdNode& b, double limit) const {
-    const auto gaps =
-        (lowest_.col(a.id) - highest_.col(b.id)).max(lowest_.col(b.id) - highest_.col(a.id));
-    return gaps.max(0).square().sum() <= (1 + kSlack) * limit;
+  /// A lower bound on the squared distance from a node's box to that of a node of any tree.
+  UNNORM_LAZY double gap(const KdNode& node, const KdTree& tree, const KdNode& other) const {
+    const auto below = lowest_.col(node.id) - tree.highest_.col(other.id);
+    const auto above = tree.lowest_.col(other.id) - highest_.col(node.id);
+    return below.max(above).max(0).square().sum() * (1 - kSlack);
   }
 
   /// The node of a leaf.
@@ -90,16 +101,17 @@ class KdTree {
     return node;
   }
 
-  /// The rows of a leaf whose squared distance to some point of a node's box is within their limit.
-  RowSet touching(Index leaf, const KdNode& node, const PanelColumn<double>& limits) const {
-    return within(leaf, node, limits, 1 + kSlack, [](Doubles below, Doubles above) {
+  /// The rows of a panel whose squared distance to some point of a node's box is within their
+  /// limit.
+  RowSet touching(const double* rows, const KdNode& node, const PanelColumn<double>& limits) const {
+    return within(rows, node, limits, 1 + kSlack, [](Doubles below, Doubles above) {
       return simd::max(simd::max(below, above), Doubles{});
     });
   }
 
-  /// The rows of a leaf whose squared distance to every point of that box is within their limit.
-  RowSet covering(Index leaf, const KdNode& node, const PanelColumn<double>& limits) const {
-    return within(leaf, node, limits, 1 - kSlack,
+  /// The rows of a panel whose squared distance to every point of that box is within their limit.
+  RowSet covering(const double* rows, const KdNode& node, const PanelColumn<double>& limits) const {
+    return within(rows, node, limits, 1 - kSlack,
                   [](Doubles below, Doubles above) { return simd::min(below, above); });
   }
 
@@ -115,15 +127,15 @@ class KdTree {
   };
 
   template <class Step>
-  RowSet within(Index leaf, const KdNode& node, const PanelColumn<double>& limits, double factor,
-                const Step& step_of) const {
+  RowSet within(const double* rows, const KdNode& node, const PanelColumn<double>& limits,
+                double factor, const Step& step_of) const {
     PanelColumn<double> squares = PanelColumn<double>::Zero();
     for (Index j = 0; j < columns_; ++j) {
       const double lowest = lowest_(j, node.id);
       const double highest = highest_(j, node.id);
 #pragma GCC unroll 8
       for (Index i = 0; i < kPanelRows; i += simd::kLanes<double>) {
-        const Doubles x = simd::load(panel(leaf) + j * kPanelRows + i);
+        const Doubles x = simd::load(rows + j * kPanelRows + i);
         const Doubles step = step_of(lowest - x, x - highest);
         simd::store(&squares[i], simd::load(&squares[i]) + step * step);
       }
@@ -192,7 +204,8 @@ class KdTree {
     tiles_ = RoundedTiles(leaves() * kPanelRows, rounded_);
     parallel_for(leaves(), threads, [&](Index leaf, int) {
       for (Index i = 0; i < kPanelRows; ++i) {
-        const Eigen::ArrayXd x = values_.row(i).segment(leaf * columns_, columns_).transpose() - middle;
+        const Eigen::ArrayXd x =
+            values_.row(i).segment(leaf * columns_, columns_).transpose() - middle;
         rounded_.set(leaf * kPanelRows + i, x);
         tiles_.set(leaf * kPanelRows + i, rounded_, leaf * kPanelRows + i);
       }

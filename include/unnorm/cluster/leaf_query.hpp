@@ -30,15 +30,15 @@ class LeafQuery {
     const bool inside = node.first <= leaf_ && leaf_ < node.last;
     if (inside || rows == 0) return rows;
     // To test each wide row against a box would cost about as much as to search a leaf.
-    if (tree_.is_wide()) return tree_.touch(node_, node, limit_) ? rows : 0;
-    return rows & tree_.touching(leaf_, node, limits);
+    if (tree_.is_wide()) return tree_.gap(node, tree_, node_) <= limit_ ? rows : 0;
+    return rows & tree_.touching(tree_.panel(leaf_), node, limits);
   }
 
   /// Those of the rows that are known to have all rows of a node as neighbours.
   RowSet covering(const KdNode& node, RowSet rows) const {
     constexpr Index kFewLeaves = 32;
     if (tree_.is_wide() && node.last - node.first < kFewLeaves) return 0;
-    return rows & tree_.covering(leaf_, node, limits);
+    return rows & tree_.covering(tree_.panel(leaf_), node, limits);
   }
 
   /// A node's children, first the one on this leaf's side.

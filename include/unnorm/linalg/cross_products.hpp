@@ -33,6 +33,8 @@ template <Real Scalar>
 void add_strip_products(const Block<Scalar>& block, Index top, double* out) {
   constexpr Index kWidth = kStripColumns<Scalar>;
   constexpr Index kLanes = simd::kLanes<Scalar>;
+  // Equal terms, as in a sparse column, all round the same way, so floats are summed in short runs.
+  constexpr Index kRun = std::same_as<Scalar, float> ? 64 : kBlockRows;
   const Index d = block.cols();
   const Index width = std::min(kWidth, d - top);
   alignas(64) Scalar strip[kBlockRows][kWidth];
@@ -48,9 +50,13 @@ void add_strip_products(const Block<Scalar>& block, Index top, double* out) {
     for (int i = 0; i < size; ++i) {
       for (Index j = 0; j < width; j += 8) simd::prefetch(out + (column + i) * d + top + j);
     }
-    multiply_tile<decltype(size)::value, kTilePackets, Scalar>(
-        strip[0], kWidth, kBlockRows, {&block(0, column), kBlockRows, 1},
-        [&](int i, Index j, simd::Packet<Scalar> sum) { simd::store(&sums[i][j], sum); });
+    for (Index row = 0; row < kBlockRows; row += kRun) {
+      multiply_tile<decltype(size)::value, kTilePackets, Scalar>(
+          strip[row], kWidth, kRun, {&block(row, column), kBlockRows, 1},
+          [&](int i, Index j, simd::Packet<Scalar> sum) {
+            simd::store(&sums[i][j], row == 0 ? sum : sum + simd::load(&sums[i][j]));
+          });
+    }
     for (int i = 0; i < size; ++i) {
       double* __restrict to = out + (column + i) * d + top;
       if (width < kWidth) {

@@ -166,9 +166,9 @@ Pca<Scalar> pca_of_moments(const Check& check, const Moments& moments, const Pca
 }
 
 /// The moments of many columns of floats from products in float, unless that could cost a variance
-/// more than about 10⁻⁵ of itself, or hide the rank. Each correlation is off by about 10⁻⁸.
+/// more than about 10⁻⁴ of itself, or hide the rank. Each correlation is off by up to 2 · 10⁻⁷.
 UNNORM_LAZY std::optional<Moments> moments_in_float(const DataView& x, int threads) {
-  constexpr double kLeastEigenvalue = 3e-4;
+  constexpr double kLeastEigenvalue = 2e-3;
   constexpr Index kManyColumns = 192;
   // The test costs as much as the products of a few rows for each column.
   if (x.cols() < kManyColumns || x.rows() < 8 * x.cols()) return std::nullopt;

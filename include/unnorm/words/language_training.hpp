@@ -172,13 +172,13 @@ class LanguageTraining {
   /// Draws the negatives and the dropout. A word that occurs once is unknown half of the time,
   /// which teaches the model where new words occur (Good and Turing).
   UNNORM_LAZY void perturb(TokenBlock& block, Random& random) const {
-    noise_.draw(random, block.negatives);
     for (std::vector<int>* words : {&block.words, &block.contexts}) {
       for (int& word : *words) {
         if (counts_[word] < 1 && word != LanguageWeights::kEnd && random.uniform() < 0.5)
           word = LanguageWeights::kUnknown;
       }
     }
+    block.draw_negatives(noise_, random);
     for (Index i = 0; const float*& kept : block.kept) {
       kept = masks_[++i % (weights_.reach() + 1) == 0 ? 1 : 0] + random.bits() % kMasks;
     }
@@ -219,7 +219,7 @@ class LanguageTraining {
       TokenBlock& block = held_out_blocks_.get(thread, weights_);
       block.read(corpus_, std::span(held_out_).subspan(b * kBlockRows, rows_in_block(count, b)));
       Random random(options_.seed, "held-out negatives", b);
-      noise_.draw(random, block.negatives);
+      block.draw_negatives(noise_, random);
       sum[0] += block.loss(noise_);
     };
     return parallel_sum(block_count(count), 1, options_.threads, add)[0] /

@@ -54,7 +54,6 @@ class TokenBlock {
  public:
   std::vector<int> words;      ///< Those to predict.
   std::vector<int> contexts;   ///< `reach()` words for each.
-  std::vector<int> negatives;  ///< Shared by all.
   /// For each token, the share of each coordinate that dropout keeps: of each place, and then of h.
   std::vector<const float*> kept;
 
@@ -82,6 +81,13 @@ class TokenBlock {
     for (Index i = 0; i < size(); ++i) words[i] = corpus.read(places[i], context(i));
   }
 
+  /// Draws the negatives that the tokens share.
+  void draw_negatives(const WordNoise& noise, Random& random) {
+    noise.draw(random, negatives_);
+    replaced_.clear();
+    for (const int word : words) replaced_.push_back(noise.place_for(word, random));
+  }
+
   /// h of each token, a row each.
   UNNORM_LAZY const Block<float>& encode() {
     for (Index i = 0; i < size(); ++i) {
@@ -96,25 +102,18 @@ class TokenBlock {
   /// The summed loss of picking each token out of the negatives, whose scores are ln φ − ln π.
   UNNORM_LAZY double loss(const WordNoise& noise) {
     encode();
-    const Index count = std::ssize(negatives);
+    const Index count = std::ssize(negatives_);
     meanings_.resize(count, weights_.dimension);
-    for (Index k = 0; k < count; ++k) meanings_.row(k) = meaning(negatives[k]).transpose();
+    for (Index k = 0; k < count; ++k) meanings_.row(k) = meaning(negatives_[k]).transpose();
     z_.resize(Eigen::NoChange, 1 + count);
     multiply_columns<float>(h_.data(), h_.cols(), {meanings_.data(), h_.cols(), 1}, &z_(0, 1),
                             count);
     const auto offset = [&](int word) { return weights_.biases[word] - noise.log_inclusion(word); };
-    columns_.resize(weights_.words.size());
-    for (Index k = count; k > 0; --k) {
-      z_.col(k).array() += offset(negatives[k - 1]);
-      columns_[negatives[k - 1]] = static_cast<int>(k);
-    }
+    for (Index k = 0; k < count; ++k) z_.col(1 + k).array() += offset(negatives_[k]);
     z_.col(0).setZero();
     for (Index i = 0; i < size(); ++i) {
       z_(i, 0) = meaning(words[i]).dot(vector_at(rows_[i])) + offset(words[i]);
-      // A token is no negative for itself.
-      for (Index k = columns_[words[i]]; k > 0 && k <= count && negatives[k - 1] == words[i]; ++k) {
-        z_(i, k) = -kInfinity<float>;
-      }
+      z_(i, 1 + replaced_[i]) = -kInfinity<float>;
     }
     Terms<float> terms{Column<float>::Zero(), size() == kBlockRows};
     terms.weights.head(size()).setOnes();
@@ -123,7 +122,7 @@ class TokenBlock {
 
   /// Adds the gradient of that loss.
   UNNORM_LAZY void add_gradient(RowGradients& gradient) {
-    const Index count = std::ssize(negatives);
+    const Index count = std::ssize(negatives_);
     by_h_.resize(Eigen::NoChange, h_.cols());
     multiply_columns<float>(&z_(0, 1), count, {meanings_.data(), 1, h_.cols()}, by_h_.data(),
                             h_.cols());
@@ -131,8 +130,8 @@ class TokenBlock {
     add_column_inner_products<float>(&z_(0, 1), count, h_.data(), h_.cols(),
                                      {meanings_.data(), h_.cols(), 1});
     for (Index k = 0; k < count; ++k) {
-      vector_at(gradient(negatives[k])) += meanings_.row(k).transpose();
-      gradient.bias_of(negatives[k]) += z_.col(1 + k).sum();
+      vector_at(gradient(negatives_[k])) += meanings_.row(k).transpose();
+      gradient.bias_of(negatives_[k]) += z_.col(1 + k).sum();
     }
     float* by_h = rows_[kBlockRows];
     for (Index i = 0; i < size(); ++i) {
@@ -178,7 +177,8 @@ class TokenBlock {
   Block<float> by_h_;
   Block<float> z_;
   RowMajorMatrix<float> meanings_;  // of the negatives, and then the gradient by them
-  std::vector<int> columns_;        // in z, where each word last was a negative
+  std::vector<int> negatives_;
+  std::vector<Index> replaced_;  // the negative whose place each token takes
 };
 
 }  // namespace unnorm::detail

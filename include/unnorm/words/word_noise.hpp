@@ -1,6 +1,7 @@
 // The negatives of a language model.
 #pragma once
 
+#include <utility>
 #include <algorithm>
 #include <cmath>
 #include <vector>
@@ -18,7 +19,7 @@ class WordNoise {
 
   /// A word of weight 0 is never drawn.
   UNNORM_LAZY WordNoise(const std::vector<double>& weights, Index count)
-      : log_inclusion_(Eigen::VectorXf::Zero(std::ssize(weights))) {
+      : log_inclusion_(Eigen::VectorXf::Zero(std::ssize(weights))), intervals_(weights.size()) {
     double total = 0;
     for (int word = 0; word < std::ssize(weights); ++word) {
       if (weights[word] > 0) others_.push_back(word);
@@ -29,6 +30,7 @@ class WordNoise {
     const bool takes_all = strata_ == std::ssize(others_);
     for (const int word : others_) {
       if (!takes_all && weights[word] * static_cast<double>(strata_) < total) break;
+      intervals_[word] = {static_cast<double>(certain_.size()), 0};
       certain_.push_back(word);
       total -= weights[word];
       --strata_;
@@ -38,6 +40,7 @@ class WordNoise {
     for (const int word : others_) {
       const double inclusion = weights[word] * static_cast<double>(strata_) / total;
       log_inclusion_[word] = static_cast<float>(std::log(inclusion));
+      intervals_[word] = {static_cast<double>(certain_.size()) + end, inclusion};
       ends_.push_back(end += inclusion);
     }
   }
@@ -45,7 +48,7 @@ class WordNoise {
   /// ln π.
   float log_inclusion(int word) const { return log_inclusion_[word]; }
 
-  /// Replaces `words` by a set, in which a word's copies are neighbours.
+  /// Replaces `words` by a set.
   void draw(Random& random, std::vector<int>& words) const {
     words = certain_;
     for (Index stratum = 0; stratum < strata_; ++stratum) {
@@ -55,12 +58,20 @@ class WordNoise {
     }
   }
 
+  /// A place in a set at which a word could have been drawn. If a true word takes that place, the
+  /// set is as likely for any of its members to be the true one, and so ranking is consistent.
+  Index place_for(int word, Random& random) const {
+    const auto [start, length] = intervals_[word];
+    return std::min(static_cast<Index>(start + length * random.uniform()), std::ssize(certain_) + strata_ - 1);
+  }
+
  private:
   std::vector<int> certain_;
   std::vector<int> others_;
   std::vector<double> ends_;  // of their intervals, whose lengths are their π
   Index strata_ = 0;
   Eigen::VectorXf log_inclusion_;
+  std::vector<std::pair<double, double>> intervals_;  // start and length, in places of a set
 };
 
 }  // namespace unnorm::detail

@@ -1,0 +1,4 @@
+// Nearest neighbours: nearest_neighbors and suggest_eps.
+#pragma once
+
+#include "unnorm/neighbors/nearest.hpp"
