@@ -46,7 +46,7 @@ endmacro()
 # Sets `result` to the files of a library that holds the baseline, and the sources again for each
 # further instruction set.
 function(unnorm_add_variants result sources)
-  set(avx2 -mavx2 -mfma -mbmi -mbmi2)  # dispatch/runtime.cpp asks the processor for the same
+  set(avx2 -mavx2 -mfma -mbmi -mbmi2 -mprfchw) # dispatch/runtime.cpp asks the processor for the same
   set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
   # The caller's code has no AVX, so its matrices come from malloc and go back by free.
   set(callers_memory -DEIGEN_MALLOC_ALREADY_ALIGNED=1 -fno-builtin-malloc -fno-builtin-realloc

@@ -86,7 +86,7 @@ int main(int argc, char** argv) {
     std::string folder = ".";
     bool standardize = false;
     bool cosine = false;
-    unnorm::EmbeddingOptions options;
+    unnorm::EmbeddingOptions options{.neighbors = 0};
     example::TableOptions columns;
     example::parse_arguments(
         argc, argv, "Maps the rows of a table to a plane, so that neighbours stay together.",
@@ -94,7 +94,8 @@ int main(int argc, char** argv) {
          {"--label", &label,
           "the column to colour by; by default label, class, target, or text of few values"},
          {"--exaggeration", &options.exaggeration, "1 is like t-SNE, and 4 like UMAP"},
-         {"--neighbors", &options.neighbors, "how many each row is drawn towards"},
+         {"--neighbors", &options.neighbors,
+          "how many each row is drawn towards; 0 means 15, or 80 for the sheet"},
          {"--standardize", &standardize, "give each column variance 1, as different units need"},
          {"--cosine", &cosine, "compare the rows' directions"},
          {"--seed", &options.seed, "the seed of the random numbers"},
@@ -113,6 +114,8 @@ int main(int argc, char** argv) {
       x = (x.rowwise() - pca.mean.transpose()) * pca.scale.cwiseInverse().asDiagonal();
 
     example::ProgressLine line;
+    // Few neighbours would show the chance gaps of an even sheet as clusters.
+    if (options.neighbors == 0) options.neighbors = file.empty() ? 80 : 15;
     if (cosine) options.metric = unnorm::Metric::cosine;
     options.progress = [&](const unnorm::Progress& now) {
       line.show("step " + std::to_string(now.iteration) + " of " +

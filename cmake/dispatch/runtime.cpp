@@ -34,10 +34,11 @@ extern "C" {
   return aligned;
 }
 
-/// Stands in for malloc. A small block is tried first, since malloc is much the faster and tends to
-/// hand back the aligned block that was freed last.
+/// Stands in for malloc, which is tried first since it is much the faster. If all blocks fill whole
+/// lines, with the 8 bytes that glibc adds to each, it mostly hands back an aligned one.
 [[gnu::visibility("hidden")]] void* unnorm_aligned_malloc(std::size_t bytes) {
-  return bytes <= 16 * kLine ? unnorm_aligned_realloc(nullptr, bytes)
-                             : std::aligned_alloc(kLine, bytes);
+  constexpr std::size_t kMapped = 128 * 1024;  // from here on, glibc may map a block afresh
+  if (bytes >= kMapped) return std::aligned_alloc(kLine, bytes);
+  return unnorm_aligned_realloc(nullptr, (bytes + 8 + kLine - 1) / kLine * kLine - 8);
 }
 }

@@ -62,6 +62,12 @@ template <class Scalar>
   asm volatile("");  // or g++ deletes a loop that does nothing else
 }
 
+/// The same for a line that will be changed, which another core may have to give up.
+[[gnu::always_inline]] inline void prefetch_to_write(const void* address) {
+  __builtin_prefetch(address, 1);
+  asm volatile("");
+}
+
 /// `value` in every lane.
 template <class Scalar>
 [[gnu::always_inline]] inline Packet<Scalar> broadcast(Scalar value) {

@@ -29,36 +29,13 @@ inline void check_embedding(const Check& check, Index rows, const EmbeddingOptio
   check.threads(options.threads);
 }
 
-/// The share of their neighbours that a sample of the rows has among as many nearest in the map.
-UNNORM_LAZY double neighbors_kept(const NeighborTable& table, const Places& places, int threads) {
-  const std::vector<Index> sample = Random(0, "neighbors kept").subsample(table.rows(), 4096);
-  const Index k = std::min(table.cols() + 1, table.rows());
-  const Eigen::MatrixXi found = nearest_neighbors(places, DataView(places).gather<float>(sample), k,
-                                                  {.recall = 1, .threads = threads})
-                                    .indices;
-  Index listed = 0;
-  Index kept = 0;
-  for (Index i = 0; const Index row : sample) {
-    const Index count = (table.row(row).array() >= 0).count();
-    for (const int other : found.row(i++).head(count + 1))
-      kept += (table.row(row).array() == other).count();
-    listed += count;
-  }
-  return listed > 0 ? static_cast<double>(kept) / static_cast<double>(listed) : 1;
-}
-
 /// The map of a table of neighbours. x, which may be null, has the rows themselves.
-UNNORM_LAZY Embedding embed(const NeighborTable& table, const DataView* x,
+UNNORM_LAZY Embedding embed(NeighborTable table, const DataView* x,
                             const EmbeddingOptions& options) {
-  Embedding fit{Eigen::MatrixXd::Zero(table.rows(), options.dimension), {}, options.threads};
+  Embedding fit{Eigen::MatrixXd::Zero(1, options.dimension), {}, options.threads};
   if (table.rows() == 1) return fit;
   const SerialEigen serial;
-  const NeighborGraph graph(table, options.threads);
-  const Places places =
-      lay_out(graph, first_places(graph, x, options.dimension, options.seed, options.threads),
-              options, fit.summary);
-  fit.summary.neighbors_kept = neighbors_kept(table, places, options.threads);
-  fit.points = places.cast<double>();
+  fit.points = lay_out(std::move(table), x, options, fit.summary).template cast<double>();
   return fit;
 }
 
@@ -134,7 +111,7 @@ Embedding fit_embedding(const DataView& X, const EmbeddingOptions& options) {
         for (Index j = 0; j < k; ++j) table(i, j) = found[j].second;
       });
     }
-    Embedding fit = embed(table, &x, options);
+    Embedding fit = embed(std::move(table), &x, options);
     if (!search->is_exact()) {
       fit.summary.graph_recall =
           RecallSample(*search, x, true, k, Random(options.seed, "recall"), options.threads)
@@ -163,7 +140,7 @@ Embedding fit_embedding(const Neighbors& graph, const EmbeddingOptions& options)
       if (std::exchange(before, other) == other || other == i) other = -1;
     }
   }
-  Embedding fit = detail::embed(table, nullptr, options);
+  Embedding fit = detail::embed(std::move(table), nullptr, options);
   fit.summary.graph_recall = graph.recall;
   return fit;
 }

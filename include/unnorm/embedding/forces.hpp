@@ -35,7 +35,10 @@ class LeafForces {
   ForceSums find(const NeighborGraph& graph, const Places& places, const NoiseTree& tree,
                  Index leaf, const NoiseTree::View& view, float c, bool with_loss) {
     const Index d = Dimension > 0 ? Dimension : places.cols();
-    for (Index i = 0; i < tree.rows_in(leaf); ++i) simd::prefetch(graph[tree.row(leaf, i)].data());
+    for (Index i = 0; i < tree.rows_in(leaf); ++i) {
+      const auto links = graph[tree.row(leaf, i)];
+      for (std::size_t e = 0; e < links.size(); e += 12) simd::prefetch(&links[e]);
+    }
     float similarities[kLeaf];
     for (Index i = 0; i < kLeaf; i += kPackets * kLanes)
       repel(tree, view, leaf, i, d, c, similarities);

@@ -13,6 +13,19 @@ namespace unnorm::detail {
 /// Each row's neighbours, a row each; −1 stands for none.
 using NeighborTable = RowMajorMatrix<int>;
 
+/// The table with row order[i] as row i, and its entries renamed to match.
+UNNORM_LAZY NeighborTable renumbered(const NeighborTable& table, const std::vector<int>& order,
+                                     int threads) {
+  std::vector<int> names(order.size());
+  for (int i = 0; i < std::ssize(order); ++i) names[order[i]] = i;
+  NeighborTable result(table.rows(), table.cols());
+  parallel_for(table.rows(), threads, [&](Index i, int) {
+    result.row(i) =
+        table.row(order[i]).unaryExpr([&](int row) { return row < 0 ? row : names[row]; });
+  });
+  return result;
+}
+
 /// The weights p = (A + Aᵀ) / 2k, for the matrix A of neighbours, so that a row's sum to about 1.
 class NeighborGraph {
  public:

@@ -3,24 +3,48 @@
 // first, so that clusters gather before they spread.
 #pragma once
 
+#include <optional>
+
 #include "unnorm/embedding/fit.hpp"
 #include "unnorm/embedding/forces.hpp"
 
 namespace unnorm::detail {
 
-/// One run. The graph and the options must outlive it.
+/// The share of their neighbours that a sample of the rows has among as many nearest in the map.
+UNNORM_LAZY double neighbors_kept(const NeighborTable& table, const Places& places, int threads) {
+  const std::vector<Index> sample = Random(0, "neighbors kept").subsample(table.rows(), 4096);
+  const Index k = std::min(table.cols() + 1, table.rows());
+  const Eigen::MatrixXi found = nearest_neighbors(places, DataView(places).gather<float>(sample), k,
+                                                  {.recall = 1, .threads = threads})
+                                    .indices;
+  Index listed = 0;
+  Index kept = 0;
+  for (Index i = 0; const Index row : sample) {
+    const Index count = (table.row(row).array() >= 0).count();
+    for (const int other : found.row(i++).head(count + 1))
+      kept += (table.row(row).array() == other).count();
+    listed += count;
+  }
+  return listed > 0 ? static_cast<double>(kept) / static_cast<double>(listed) : 1;
+}
+
+/// One run. The options must outlive it.
 template <int Dimension>
 class MapLayout {
  public:
-  MapLayout(const NeighborGraph& graph, Places start, const EmbeddingOptions& options)
-      : graph_(graph),
+  MapLayout(NeighborTable table, NeighborGraph graph, Places start, const EmbeddingOptions& options)
+      : table_(std::move(table)),
+        graph_(std::move(graph)),
         options_(options),
-        threads_(graph.size() < 1000 ? 1 : options.threads),
+        threads_(table_.rows() < 1000 ? 1 : options.threads),
         places_(std::move(start)),
         tree_(places_.rows(), places_.cols(), threads_),
         views_(tree_.leaves()),
         state_(Columns::Zero(kLeaf, 3 * places_.cols() * tree_.leaves())),
-        similarity_(static_cast<double>(graph.size() - 1)) {}
+        similarity_(static_cast<double>(table_.rows() - 1)),
+        originals_(table_.rows()) {
+    std::iota(originals_.begin(), originals_.end(), 0);
+  }
 
   Places run(EmbeddingSummary& summary) {
     constexpr double kEarly = 6;
@@ -32,12 +56,17 @@ class MapLayout {
           options_.exaggeration * std::pow(std::max(kEarly / options_.exaggeration, 1.0), early);
       const bool reorders = summary.iterations % 8 == 0;
       reorders ? reorder() : tree_.update(places_, false);
+      if (summary.iterations % 160 == 0 || summary.iterations == 48) renumber();
       const bool reports = ++summary.iterations % 10 == 0 && options_.progress;
       const double loss = step(exaggeration, reorders, reports);
       if (reports) monitor.report({"mapping", summary.iterations, loss});
     }
     if (monitor.cancelled()) summary.status = Status::cancelled;
-    return std::move(places_);
+    graph_.reset();
+    summary.neighbors_kept = neighbors_kept(table_, places_, options_.threads);
+    Places result(places_.rows(), places_.cols());
+    for (Index i = 0; i < result.rows(); ++i) result.row(originals_[i]) = places_.row(i);
+    return result;
   }
 
  private:
@@ -62,6 +91,20 @@ class MapLayout {
     }
   }
 
+  /// Numbers the rows as they lie in the map, so that a step reads memory nearly in order.
+  void renumber() {
+    const std::vector<int> order = tree_.take_order();
+    graph_.reset();
+    table_ = renumbered(table_, order, threads_);
+    graph_.emplace(table_, threads_);
+    const Places places = places_;
+    const std::vector<int> originals = originals_;
+    for (Index i = 0; i < places.rows(); ++i) {
+      places_.row(i) = places.row(order[i]);
+      originals_[i] = originals[order[i]];
+    }
+  }
+
   void reorder() {
     Eigen::MatrixX2f motion(places_.size(), 2);
     for (const Part part : {kVelocity, kGain}) {
@@ -81,7 +124,7 @@ class MapLayout {
       NoiseTree::View& view = views_[leaf];
       if (is_reordered) tree_.look_from(leaf, coarseness_, view);
       LeafForces<Dimension>& forces = forces_.get(thread);
-      const ForceSums sums = forces.find(graph_, places_, tree_, leaf, view, c, with_loss);
+      const ForceSums sums = forces.find(*graph_, places_, tree_, leaf, view, c, with_loss);
       totals[0] += sums.similarity;
       totals[1] += sums.loss;
       totals[2] += static_cast<double>(kLeaf * (view.nodes.size() + kLeaf * view.leaves.size()));
@@ -126,7 +169,8 @@ class MapLayout {
     }
   }
 
-  const NeighborGraph& graph_;
+  NeighborTable table_;
+  std::optional<NeighborGraph> graph_;
   const EmbeddingOptions& options_;
   int threads_;
   Places places_;
@@ -135,17 +179,24 @@ class MapLayout {
   Columns state_;  // in the order of the leaves, so that each task writes memory of its own
   PerThread<LeafForces<Dimension>> forces_{threads_};
   double similarity_;
+  std::vector<int> originals_;  // the caller's number of each row
   float coarseness_ = kFinest;
   float growth_ = 1;
   Eigen::VectorXf centre_ = Eigen::VectorXf::Zero(places_.cols());
 };
 
-/// The map of a graph of at least two rows.
-UNNORM_LAZY Places lay_out(const NeighborGraph& graph, Places start,
-                           const EmbeddingOptions& options, EmbeddingSummary& summary) {
-  if (start.cols() == 2) return MapLayout<2>(graph, std::move(start), options).run(summary);
-  if (start.cols() == 3) return MapLayout<3>(graph, std::move(start), options).run(summary);
-  return MapLayout<0>(graph, std::move(start), options).run(summary);
+/// The map of a table of at least two rows. x, which may be null, has the rows themselves.
+UNNORM_LAZY Places lay_out(NeighborTable table, const DataView* x, const EmbeddingOptions& options,
+                           EmbeddingSummary& summary) {
+  NeighborGraph graph(table, options.threads);
+  Places start = first_places(graph, x, options.dimension, options.seed, options.threads);
+  const auto run = [&]<int Dimension>(std::integral_constant<int, Dimension>) {
+    return MapLayout<Dimension>(std::move(table), std::move(graph), std::move(start), options)
+        .run(summary);
+  };
+  if (options.dimension == 2) return run(std::integral_constant<int, 2>());
+  if (options.dimension == 3) return run(std::integral_constant<int, 3>());
+  return run(std::integral_constant<int, 0>());
 }
 
 }  // namespace unnorm::detail

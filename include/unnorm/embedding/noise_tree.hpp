@@ -36,6 +36,13 @@ class NoiseTree {
     join_top(root(), 4);
   }
 
+  /// The rows in the order of the leaves. The caller must then number them by their place in it.
+  std::vector<int> take_order() {
+    std::vector<int> order(order_);
+    std::iota(order_.begin(), order_.end(), 0);
+    return order;
+  }
+
   /// What stands for all points as a leaf sees them.
   struct View {
     std::vector<int> nodes;   ///< Each as one point.

@@ -49,7 +49,7 @@ UNNORM_LAZY Places principal_places(const DataView& x, Index dimension, Random& 
 class GraphDistances {
  public:
   UNNORM_LAZY GraphDistances(const NeighborGraph& graph, Random& random, int threads)
-      : pivots_(random.subsample(graph.size(), 16)),
+      : pivots_(random.subsample(graph.size(), 12)),
         hops_(Eigen::MatrixXf::Constant(graph.size(), std::ssize(pivots_), -1)) {
     parallel_for(hops_.cols(), threads, [&](Index p, int) {
       std::vector<int> queue{static_cast<int>(pivots_[p])};
@@ -62,24 +62,25 @@ class GraphDistances {
         }
       }
     });
+    sample_ = hops_(Eigen::seq(0, hops_.rows() - 1, spacing()), Eigen::seq(0, hops_.cols() - 1));
+    const float apart = hops_.maxCoeff() + 1;
+    for (float& hops : hops_.reshaped()) hops = hops < 0 ? apart * apart : hops * hops;
+    hops_.colwise() -= Eigen::VectorXf(hops_.rowwise().mean());
   }
 
   /// Places with about these distances (Brandes and Pich, 2007).
   UNNORM_LAZY Places places(Index dimension, Random& random, int threads) const {
-    const float apart = hops_.maxCoeff() + 1;
-    Eigen::MatrixXf squares = (hops_.array() < 0).select(apart, hops_).array().square();
-    squares.colwise() -= Eigen::VectorXf(squares.rowwise().mean());
-    return principal_places(squares, dimension, random, threads);
+    return principal_places(hops_, dimension, random, threads);
   }
 
   /// The share of the variance of these distances that those between some places leave unexplained.
   UNNORM_LAZY double misfit(const Places& places) const {
     Eigen::Matrix3d sums = Eigen::Matrix3d::Zero();
     for (Index p = 0; p < hops_.cols(); ++p) {
-      for (Index i = 0; i < hops_.rows(); i += 1 + hops_.rows() / 2048) {
-        const Eigen::Vector3d terms(1, hops_(i, p),
-                                    (places.row(i) - places.row(pivots_[p])).norm());
-        if (hops_(i, p) > 0) sums += terms * terms.transpose();
+      for (Index i = 0; i < sample_.rows(); ++i) {
+        const float distance = (places.row(i * spacing()) - places.row(pivots_[p])).norm();
+        const Eigen::Vector3d terms(1, sample_(i, p), distance);
+        if (sample_(i, p) > 0) sums += terms * terms.transpose();
       }
     }
     const Eigen::Matrix3d centred = sums - sums.col(0) * sums.row(0) / sums(0, 0);
@@ -88,8 +89,11 @@ class GraphDistances {
   }
 
  private:
+  Index spacing() const { return 1 + hops_.rows() / 2048; }
+
   std::vector<Index> pivots_;
-  Eigen::MatrixXf hops_;  // −1 where no path leads
+  Eigen::MatrixXf hops_;    // in the end, their squares less each row's mean
+  Eigen::MatrixXf sample_;  // the hops of evenly spaced rows; −1 where no path leads
 };
 
 /// The principal components of the data, if there is any, unless they fold the graph onto itself.

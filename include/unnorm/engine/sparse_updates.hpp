@@ -45,6 +45,11 @@ class RowTable {
     for (Index j = 0; j < width_; j += kLine) simd::prefetch((*this)[row] + j);
   }
 
+  /// Asks for a row that is about to be changed.
+  [[gnu::always_inline]] void prefetch_to_write(Index row) const {
+    for (Index j = 0; j < width_; j += kLine) simd::prefetch_to_write((*this)[row] + j);
+  }
+
   /// So many columns, from `first` on, as a matrix.
   auto columns(Index first, Index count) {
     return Eigen::Map<RowMajorMatrix<float>, 0, Eigen::OuterStride<>>(
@@ -84,7 +89,12 @@ class Mailboxes {
   template <class Send>
   void fill(const Send& send) {
     parallel_for(std::ssize(outboxes_), threads_, [&](Index sender, int thread) {
-      for (std::vector<Item>& items : outboxes_[sender]) items.clear();
+      for (std::vector<Item>& items : outboxes_[sender]) {
+        // Another thread may have read these. To take them back in order is quicker than one by
+        // one.
+        std::ranges::fill(items, Item{});
+        items.clear();
+      }
       send(sender, thread, outboxes_[sender]);
     });
   }

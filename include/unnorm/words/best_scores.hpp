@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
 #include "unnorm/core/checks.hpp"
@@ -14,15 +13,22 @@ namespace unnorm::detail {
 template <class Scores>
 std::vector<Index> best_scores(const Check& check, const Scores& scores, Index count) {
   check.that(count >= 0, "count", count, "at least 0");
-  std::vector<Index> order(static_cast<std::size_t>(scores.size()));
-  std::iota(order.begin(), order.end(), Index{0});
-  count = std::min(count, scores.size());
-  std::partial_sort(order.begin(), order.begin() + count, order.end(), [&](Index a, Index b) {
+  const auto is_better = [&](Index a, Index b) {
     return scores[a] > scores[b] || (scores[a] == scores[b] && a < b);
-  });
-  while (count > 0 && !is_finite(scores[order[count - 1]])) --count;
-  order.resize(static_cast<std::size_t>(count));
-  return order;
+  };
+  std::vector<Index> best;  // a heap, with the worst on top
+  double least = -kInfinity<>;
+  for (Index i = 0; i < scores.size() && count > 0; ++i) {
+    if (!(scores[i] > least)) continue;
+    best.push_back(i);
+    std::ranges::push_heap(best, is_better);
+    if (std::ssize(best) <= count) continue;
+    std::ranges::pop_heap(best, is_better);
+    best.pop_back();
+    least = scores[best.front()];
+  }
+  std::ranges::sort_heap(best, is_better);
+  return best;
 }
 
 }  // namespace unnorm::detail

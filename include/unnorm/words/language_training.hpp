@@ -6,6 +6,7 @@
 #include <cmath>
 #include <memory>
 #include <numeric>
+#include <tuple>
 
 #include "unnorm/words/token_block.hpp"
 
@@ -34,40 +35,27 @@ class LanguageTraining {
 
   UNNORM_LAZY LanguageModelSummary run() {
     constexpr double kLeastGain = 0.01;  // 1% of the perplexity
-    Monitor monitor(options_.progress);
     const Index per_epoch = (std::ssize(runs_) - 1) / (senders_ * runs_in_block_) + 1;
-    const Index interval = std::clamp<Index>(per_epoch, 50, 16'000);
+    const Index interval =
+        std::clamp<Index>(std::max(std::min<Index>(per_epoch, 2000), per_epoch / 3), 50, 16'000);
     const Index most = per_epoch * (options_.max_epochs > 0 ? options_.max_epochs : 1000);
-    const double first_loss = summary_.loss = held_out_loss();
-    RowTable best = weights_.table;
-    Eigen::VectorXf best_biases = weights_.biases;
+    const auto may_go_on = [&] { return summary_.iterations < most && !monitor_.cancelled(); };
+    first_loss_ = summary_.loss = held_out_loss();
+    best_ = {weights_.table, weights_.biases};
     int cuts = 0;
-    while (summary_.iterations < most && !summary_.converged() && !monitor.cancelled()) {
-      const Index last = std::min(summary_.iterations + interval, most);
-      while (summary_.iterations < last && !monitor.cancelled()) {
-        step();
-        if (++summary_.iterations % 100 == 0 && summary_.iterations < last) {
-          monitor.report({"training", summary_.iterations, summary_.loss});
-        }
-      }
-      const double loss = held_out_loss();
-      if (!(loss < first_loss + 5)) fail_as_diverged();
-      const double gain = summary_.loss - loss;
-      if (gain > 0) {
-        summary_.loss = loss;
-        best = weights_.table;
-        best_biases = weights_.biases;
-      } else {
-        weights_.table = best;
-        weights_.biases = best_biases;
-      }
-      if (gain < kLeastGain) {
-        rate_ /= 3;
-        if (cuts++ == 2) summary_.status = Status::converged;
-      }
-      monitor.report({"training", summary_.iterations, summary_.loss});
+    while (cuts < 3 && may_go_on()) {
+      if (train(std::min(interval, most - summary_.iterations)) >= kLeastGain) continue;
+      rate_ /= 3;
+      ++cuts;
     }
-    if (monitor.cancelled()) summary_.status = Status::cancelled;
+    // Dropout flattens the probabilities a little. Steps without it undo that, as long as they
+    // gain.
+    with_dropout_ = false;
+    for (int stage = 0; stage < 4 && may_go_on(); ++stage) {
+      if (train(std::min<Index>({interval, 200, most - summary_.iterations})) <= 0) break;
+    }
+    if (cuts == 3) summary_.status = Status::converged;
+    if (monitor_.cancelled()) summary_.status = Status::cancelled;
     summary_.epochs = summary_.iterations / static_cast<double>(per_epoch);
     return summary_;
   }
@@ -120,6 +108,7 @@ class LanguageTraining {
       noise_weights.push_back(std::pow(counts_[w], 0.75));
     }
     noise_ = WordNoise(noise_weights, options_.negatives);
+    set_decays(WordNoise(noise_weights, LanguageModelOptions{}.negatives), total);
     // These keep the first steps of a rare word short.
     squares_.setConstant(table.rows(), 3);
     bias_squares_.setOnes(weights_.size());
@@ -135,6 +124,41 @@ class LanguageTraining {
     for (Index s = 0; s < senders_; ++s) {
       blocks_.push_back({TokenBlock(weights_), RowGradients(table, touched)});
     }
+  }
+
+  /// A meaning shrinks in each step that touches it. More negatives than usual touch it more often,
+  /// so it then shrinks by less.
+  UNNORM_LAZY void set_decays(const WordNoise& usual, double tokens) {
+    constexpr double kDecay = 0.15;
+    for (int w = 0; w < weights_.size(); ++w) {
+      const auto touched = [&](const WordNoise& noise) {
+        const double in_block = std::exp(noise.log_inclusion(w)) + kBlockRows * counts_[w] / tokens;
+        return -std::expm1(-static_cast<double>(senders_) * in_block);
+      };
+      decays_.push_back(
+          static_cast<float>(kDecay * std::min(touched(usual) / touched(noise_), 1.0)));
+    }
+  }
+
+  /// Takes so many steps, and returns the held-out gain. Without one, it undoes them.
+  UNNORM_LAZY double train(Index steps) {
+    while (steps-- > 0 && !monitor_.cancelled()) {
+      step();
+      if (++summary_.iterations % 100 == 0 && steps > 0) {
+        monitor_.report({"training", summary_.iterations, summary_.loss});
+      }
+    }
+    const double loss = held_out_loss();
+    if (!(loss < first_loss_ + 5)) fail_as_diverged();
+    const double gain = summary_.loss - loss;
+    if (gain > 0) {
+      summary_.loss = loss;
+      best_ = std::tie(weights_.table, weights_.biases);
+    } else {
+      std::tie(weights_.table, weights_.biases) = best_;
+    }
+    monitor_.report({"training", summary_.iterations, summary_.loss});
+    return gain;
   }
 
   UNNORM_LAZY void step() {
@@ -179,21 +203,21 @@ class LanguageTraining {
       }
     }
     block.draw_negatives(noise_, random);
+    if (!with_dropout_) return;
     for (Index i = 0; const float*& kept : block.kept) {
       kept = masks_[++i % (weights_.reach() + 1) == 0 ? 1 : 0] + random.bits() % kMasks;
     }
   }
 
-  /// Adagrad, with one sum of squares for each row. A meaning also shrinks at each of its steps.
+  /// Adagrad, with one sum of squares for each row.
   UNNORM_LAZY void apply(std::vector<Letter>& letters) {
-    constexpr float kDecay = 0.15F;
     std::ranges::sort(letters, {}, [](const Letter& l) { return std::pair(l.row, l.sender); });
     const Index width = weights_.table.width();
     Eigen::VectorXf sum(width);
     for (auto letter = letters.begin(); letter != letters.end();) {
       const int row = letter->row;
       const Letter ahead = letter[std::min<Index>(4, letters.end() - letter - 1)];
-      weights_.table.prefetch(ahead.row);
+      weights_.table.prefetch_to_write(ahead.row);
       float by_bias = 0;
       sum.setZero();
       for (; letter != letters.end() && letter->row == row; ++letter) {
@@ -206,7 +230,7 @@ class LanguageTraining {
       Eigen::Map<Eigen::VectorXf> own(weights_.table[row], width);
       own -= length * sum;
       if (row >= weights_.size()) continue;
-      own /= 1 + length * kDecay;
+      own /= 1 + length * decays_[row];
       bias_squares_[row] += by_bias * by_bias;
       weights_.biases[row] -= rate_ * by_bias / std::sqrt(bias_squares_[row]);
     }
@@ -250,8 +274,13 @@ class LanguageTraining {
   std::vector<Sender> blocks_;
   WordNoise noise_;
   RowTable masks_;  // of dropout, for the places and for h; each use begins at a random column
+  std::vector<float> decays_;
   Eigen::VectorXf squares_;
   Eigen::VectorXf bias_squares_;
+  Monitor monitor_{options_.progress};
+  std::tuple<RowTable, Eigen::VectorXf> best_;
+  double first_loss_ = 0;
+  bool with_dropout_ = true;
   LanguageModelSummary summary_;
 };
 

@@ -128,9 +128,9 @@ class SkipGram {
     // In each round rows move between the threads' caches, so rounds are long if there are enough.
     const Index cells = blocks_ * blocks_;
     const Index per_round =
-        std::clamp<Index>(std::ssize(starts) * options_.epochs / 100, cells, 4 * cells);
+        std::clamp<Index>(std::ssize(starts) * options_.epochs / 50, cells, 8 * cells);
     const Index rounds = (std::ssize(starts) - 1) / per_round + 1;
-    const Index between_deals = 1 + 32 * size() / (per_round * kPassage);
+    const Index between_deals = 1 + 64 * size() / (per_round * kPassage);
     double loss = 0;
     Index pairs = 0;
     for (Index round = 0; round < rounds && !monitor.cancelled(); ++round) {
@@ -210,7 +210,7 @@ class SkipGram {
     const Index count = std::ssize(pairs);
     std::array<int, kNegatives> next;
     const auto draw = [&] {
-      for (int& row : next) outputs_.prefetch(row = noise.draw(random.bits()));
+      for (int& row : next) outputs_.prefetch_to_write(row = noise.draw(random.bits()));
     };
     draw();
     // A group takes its pairs from all over the cell. Neighbours often share a word, whose steps
@@ -227,8 +227,8 @@ class SkipGram {
         for (int i = 0; i < kPairs; ++i) {
           const Index at = i * groups + g;
           const Pair ahead = pairs[std::min(at + 1, count - 1)];
-          inputs_.prefetch(ahead.input);
-          outputs_.prefetch(ahead.output);
+          inputs_.prefetch_to_write(ahead.input);
+          outputs_.prefetch_to_write(ahead.output);
           const Pair pair = pairs[std::min(at, count - 1)];
           group.inputs[i] = inputs_[pair.input];
           group.outputs[i] = outputs_[pair.output];

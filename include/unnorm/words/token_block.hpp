@@ -52,8 +52,8 @@ class RowGradients {
 /// Up to kBlockRows tokens with their contexts, and the scratch space for them.
 class TokenBlock {
  public:
-  std::vector<int> words;      ///< Those to predict.
-  std::vector<int> contexts;   ///< `reach()` words for each.
+  std::vector<int> words;     ///< Those to predict.
+  std::vector<int> contexts;  ///< `reach()` words for each.
   /// For each token, the share of each coordinate that dropout keeps: of each place, and then of h.
   std::vector<const float*> kept;
 

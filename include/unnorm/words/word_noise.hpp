@@ -1,9 +1,9 @@
 // The negatives of a language model.
 #pragma once
 
-#include <utility>
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "unnorm/core/random.hpp"
@@ -62,7 +62,8 @@ class WordNoise {
   /// set is as likely for any of its members to be the true one, and so ranking is consistent.
   Index place_for(int word, Random& random) const {
     const auto [start, length] = intervals_[word];
-    return std::min(static_cast<Index>(start + length * random.uniform()), std::ssize(certain_) + strata_ - 1);
+    return std::min(static_cast<Index>(start + length * random.uniform()),
+                    std::ssize(certain_) + strata_ - 1);
   }
 
  private:

@@ -22,14 +22,27 @@ UNNORM_LAZY std::vector<SimilarWord> similar_words(const Check& check, const Wor
                                                    std::initializer_list<Index> others,
                                                    Index count) {
   Eigen::VectorXf cosines(all.vectors.rows());
-  constexpr Index kPart = 8192;
+  constexpr Index kPart = 2048;
   parallel_for((cosines.size() + kPart - 1) / kPart, 0, [&](Index part, int) {
     for (Index i = part * kPart; i < std::min((part + 1) * kPart, cosines.size()); ++i) {
-      const auto row = all.vectors.row(i);
-      const float square = row.squaredNorm();
+      const float* row = all.vectors.row(i).data();
+      simd::Packet<float> squares = {};
+      simd::Packet<float> products = {};
+      Index j = 0;
+      for (; j + simd::kLanes<float> <= direction.size(); j += simd::kLanes<float>) {
+        const auto values = simd::load(row + j);
+        squares += values * values;
+        products += values * simd::load(&direction[j]);
+      }
+      float square = simd::sum(squares);
+      float product = simd::sum(products);
+      for (; j < direction.size(); ++j) {
+        square += row[j] * row[j];
+        product += row[j] * direction[j];
+      }
       cosines[i] = square > 1e-30F && is_finite(square)
-                       ? row.dot(direction) / std::sqrt(square)
-                       : direction_of(row.cast<double>()).dot(direction);
+                       ? product / std::sqrt(square)
+                       : direction_of(all.vectors.row(i).cast<double>()).dot(direction);
     }
   });
   for (const Index row : others) cosines[row] = -kInfinity<float>;
