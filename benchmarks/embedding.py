@@ -108,7 +108,7 @@ def maps() -> None:
         is_fashion = name == "Fashion-MNIST"
         truth = true_neighbors(x)
         rows = {}
-        for method, exaggeration in [("unnorm", 0), ("exaggeration 1", 1), ("exaggeration 4", 4)]:
+        for method, exaggeration in [("unnorm", 0), ("exaggeration 2", 2), ("exaggeration 4", 4)]:
             if is_fashion or exaggeration == 0:
                 ours, points = our_map(x, exaggeration)
                 rows[method] = [ours["seconds"], *measures(x, labels, truth, points)]
@@ -121,9 +121,9 @@ def maps() -> None:
             fits: list[Any] = []
             time = seconds(lambda rows=x, kept=fits: kept.append(TSNE(n_jobs=CORES).fit(rows)))  # type: ignore[misc]
             rows["openTSNE"] = [time, *measures(x, labels, truth, np.array(fits[0]))]
-            own, sharp = rows["unnorm"], rows["exaggeration 1"]
+            own = rows["unnorm"]
             expect(bool(np.all(np.array(own[1:]) >= [0.2, 0.8, 0.65])), "the map's quality")
-            expect(sharp[1] >= 0.27 and time >= 3 * sharp[0], "the map at the end of t-SNE")
+            expect(own[1] >= 0.27 and time >= 3 * own[0], "the map at the end of t-SNE")
         for method, cells in rows.items():
             print_row(f"{name}, {len(x):,} × {x.shape[1]}", method, *cells)
         expect(rows["umap-learn"][0] >= 3 * rows["unnorm"][0], f"3 times UMAP's speed on {name}")

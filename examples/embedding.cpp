@@ -67,10 +67,18 @@ void draw(example::Plot& plot, const Eigen::MatrixXd& points,
           const std::optional<example::TextColumn>& labels) {
   if (!labels) return void(plot.points(points));
   const auto groups = rows_by_label(*labels);
+  const auto is_number = [](const auto& group) {
+    return example::to_double(group.first).has_value();
+  };
+  if (groups.size() > 20 && std::ranges::all_of(groups, is_number)) {
+    Eigen::VectorXd values(points.rows());
+    for (Index i = 0; i < values.size(); ++i) values[i] = *example::to_double(labels->cells[i]);
+    return void(plot.points_by_value(points, values));
+  }
   Eigen::VectorXi numbers(points.rows());
   for (int number = 0; const auto& [label, rows] : groups) {
     for (const Index row : rows) numbers[row] = number;
-    if (groups.size() <= 10)
+    if (groups.size() <= 20)
       plot.points(Eigen::MatrixXd(0, 2), {label, example::series_color(number)});
     ++number;
   }

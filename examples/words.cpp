@@ -66,6 +66,7 @@ class Oracle {
     if (fields.empty()) return;
     std::cout << example::printable(example::trimmed(query), 200) << ':' << std::endl;
     if (const auto gap = std::ranges::find(fields, "_"); gap != fields.end()) {
+      if (std::ranges::count(fields, "_") > 1) return void(std::cout << "  ask for one gap\n");
       const Words after = tokens({gap + 1, fields.end()});
       auto guesses = model(!after.empty()).predict(tokens({fields.begin(), gap}), after, kShown);
       std::erase_if(guesses, [](auto& one) { return one.word == unnorm::LanguageModel::kUnknown; });
@@ -183,6 +184,7 @@ int main(int argc, char** argv) {
     // The commonest words say little, so those to show by default come a bit later.
     for (std::size_t i = 1, count = oracle.asked.empty() ? 5 : 0; i <= count; ++i) {
       const std::string& word = words[std::min<std::size_t>(words.size() / 2, 1000) * i / count];
+      if (!oracle.asked.empty() && oracle.asked.back() == word) continue;
       std::cout << example::printable(word) << ":\n";
       oracle.show_neighbors(word);
     }

@@ -14,6 +14,8 @@ function(rename_symbols variant)
   execute_process(COMMAND "${NM}" --portability "${${variant}}" OUTPUT_VARIABLE table
                   COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX MATCHALL "[^\n]+" symbols "${table}")
+  # Exceptions need one description of each type, and SerialEigen one count of threads.
+  list(FILTER symbols EXCLUDE REGEX "^(_ZT[IS]|DW\\.ref\\.)|SerialEigen8offered_E")
   set(functions "${symbols}")
   list(FILTER functions INCLUDE REGEX "^_ZNK?6unnorm[^ ]* [TW]")
   list(TRANSFORM functions REPLACE " .*" "")
@@ -24,8 +26,6 @@ function(rename_symbols variant)
 
   # What it defines, the names of its groups of sections, and what it takes from other sources.
   list(FILTER symbols INCLUDE REGEX "^[^ .][^ ]* [TWVuBDRn]|6unnorm[^ ]* U")
-  # Exceptions need one description of each type, and SerialEigen one count of threads.
-  list(FILTER symbols EXCLUDE REGEX "^(_ZT[IS]|DW\\.ref\\.)|SerialEigen8offered_E")
   list(TRANSFORM symbols REPLACE "^([^ ]+) .*" "\\1 \\1.${variant}")
   list(REMOVE_DUPLICATES symbols)
   if(NOT variant STREQUAL "baseline")

@@ -35,6 +35,11 @@ case $route in
     "$cmake" -S . -B build -DROUTE=Release -DCMAKE_BUILD_TYPE=Release "$@"
     "$cmake" --build build
     build/dispatch
+    if command -v clang++ >/dev/null; then
+      CXX=clang++ "$cmake" -S . -B clang -DROUTE=Release -DCMAKE_BUILD_TYPE=Release "$@"
+      "$cmake" --build clang
+      clang/dispatch
+    fi
     command -v qemu-x86_64 >/dev/null || { echo "Skipped older processors: needs QEMU" && exit 4; }
     qemu-x86_64 -cpu Nehalem build/dispatch
     qemu-x86_64 -cpu Haswell build/dispatch

@@ -93,6 +93,14 @@ TEST_CASE("an approximate search has the recall that it says, on any threads", "
   }
 }
 
+TEST_CASE("an approximate search keeps its recall in groups that lie far apart", "[slow]") {
+  MatrixXd x = rows_around(normal_matrix(30, 12, 7), 20'000, 8);
+  x.topRows(10'000).array() += 1e5;
+  const Neighbors found = nearest_neighbors(x, 10);
+  CHECK_FALSE(found.exact);
+  CHECK(found.recall > 0.99 - 3 * 0.002);
+}
+
 TEST_CASE("the suggested eps makes core rows of the share that is asked for") {
   const MatrixXd x = normal_matrix(800, 3, 9);
   for (const double share : {0.5, 0.95}) {

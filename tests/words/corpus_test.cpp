@@ -18,9 +18,7 @@ std::vector<Words> sentences_of(const Corpus& corpus) {
 
 TEST_CASE("a text gives the same corpus however its lines and spaces are saved") {
   const std::vector<Words> clean{{"a", "B", "a"}, {"c", "a"}};
-  for (const char* text : {"a B a\nc a\n", "a B a\r\nc a", "a B a\rc a\r",
-                           "\xEF\xBB\xBF"
-                           "a B a\nc a",
+  for (const char* text : {"a B a\nc a\n", "a B a\r\nc a", "a B a\rc a\r", "\357\273\277a B a\nc a",
                            "\n \n  a\tB  a \n\n\nc\va\n\n"}) {
     const Corpus corpus = corpus_of(text);
     CHECK(sentences_of(corpus) == clean);
@@ -40,7 +38,8 @@ TEST_CASE("tokens are bytes, and come back as they were given") {
 }
 
 TEST_CASE("a corpus takes the caller's own tokens and ids") {
-  Corpus corpus(std::vector<std::vector<int>>{{7, -1, 7}, {}});
+  Corpus corpus(std::vector<std::vector<int>>{{}});
+  corpus.add_sentence({7, -1, 7});
   corpus.add_sentence({"new york", "7"});
   CHECK(sentences_of(corpus) == std::vector<Words>{{"7", "-1", "7"}, {"new york", "7"}});
   CHECK(corpus.counts()[0] == 3);

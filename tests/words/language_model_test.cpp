@@ -158,6 +158,12 @@ TEST_CASE("surprise finds a misplaced word, and a gap is filled") {
   CHECK(model.score(corpus_of(text)).accuracy == 1);
 }
 
+TEST_CASE("a rare but certain pattern is learnt among thousands of others", "[slow]") {
+  std::string text;
+  for (int i = 0; i < 5000; ++i) text += i % 1000 == 500 ? "p q r\n" : "a b c\n";
+  CHECK(fit_language_model(corpus_of(text)).predict({"p"})[0].word == "q");
+}
+
 TEST_CASE("a language model refuses what would mean nothing") {
   const Corpus corpus = topical_corpus(40, 4, 3000, 10, 10);
   CHECK_THROWS_WITH(fit_language_model(corpus, {.learning_rate = 1e3}), ContainsText("diverged"));

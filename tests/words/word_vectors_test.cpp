@@ -150,11 +150,10 @@ TEST_CASE("word2vec's files give back every bit, and a cut one is refused") {
 }
 
 TEST_CASE("word2vec's files load as the C tool, gensim and Windows write them") {
-  const std::string one("\0\0\x80\x3f", 4);
-  const std::string two("\0\0\0\x40", 4);
+  using std::string_literals::operator""s;
   for (const WordVectors& found :
-       {read("2 1\na " + one + "\nb " + two + "\n", Word2VecFormat::binary),
-        read("2 1\na " + one + "b " + two, Word2VecFormat::binary),
+       {read("2 1\na \0\0\200\77\nb \0\0\0\100\n"s, Word2VecFormat::binary),
+        read("2 1\na \0\0\200\77b \0\0\0\100"s, Word2VecFormat::binary),
         read("2 1\na 1.000000 \nb 2.000000 \n", Word2VecFormat::text),
         read("\xEF\xBB\xBF"
              "2 1\r\na 1\r\n\r\nb\t2E0",
@@ -162,6 +161,8 @@ TEST_CASE("word2vec's files load as the C tool, gensim and Windows write them") 
     CHECK(found.words == std::vector<std::string>{"a", "b"});
     CHECK(found.vectors == Eigen::Vector2f(1, 2));
   }
+  CHECK_THROWS_WITH(read("2 2\na 0.1 0.2\nb 0.3 0.4\n", Word2VecFormat::binary),
+                    ContainsText("text"));
   CHECK_THROWS_WITH(read("a 1 2\n", Word2VecFormat::text), ContainsText("first line"));
   CHECK_THROWS_WITH(read("100000000 100000\n", Word2VecFormat::binary),
                     ContainsText("ends after 0"));

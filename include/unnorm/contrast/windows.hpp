@@ -16,8 +16,10 @@ struct Windows {
 UNNORM_LAZY Windows make_windows(const DataView& series, Index before, Index after = 0) {
   const detail::Check check("make_windows");
   check.data("series", series);
-  check.between("after", after, 0, series.rows() - 1);
-  check.between("before", before, after > 0 ? 0 : 1, series.rows() - 1 - after);
+  check.that(after >= 0, "after", after, "at least 0");
+  check.that(before >= (after > 0 ? 0 : 1), "before", before, "at least ", after > 0 ? 0 : 1);
+  check.that(before < series.rows() - after, "the number of rows of series", series.rows(),
+             "more than before + after");
   const Index rows = series.rows() - before - after;
   const Index d = series.cols();
   Windows windows{Eigen::MatrixXd(rows, (before + after) * d), Eigen::MatrixXd(rows, d)};

@@ -21,7 +21,7 @@ struct EmbeddingOptions {
   Index neighbors = 15;
   /// NCE's normaliser, over its estimate. 1 keeps neighbourhoods as t-SNE does, and 4 draws compact
   /// clusters as UMAP does.
-  double exaggeration = 1.5;
+  double exaggeration = 1;
   /// The distance between rows.
   Metric metric = Metric::euclidean;
   /// The steps of gradient descent.

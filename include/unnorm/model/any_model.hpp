@@ -312,9 +312,11 @@ auto AnyModel<S>::hold(M model) -> std::shared_ptr<const Interface> {
 
 /// Leaves a built-in model's block functions to unnorm::compiled, which has them for each
 /// instruction set. Its sources define them with UNNORM_HOLD.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are no expressions.
 #define UNNORM_HOLD(Prefix, M)                                                            \
   Prefix template auto AnyModel<float>::hold(M<float>)->std::shared_ptr<const Interface>; \
   Prefix template auto AnyModel<double>::hold(M<double>)->std::shared_ptr<const Interface>;
+// NOLINTEND(bugprone-macro-parentheses)
 #ifdef UNNORM_COMPILED
 #define UNNORM_HELD_IN_LIBRARY(M) UNNORM_HOLD(extern, M)
 #else

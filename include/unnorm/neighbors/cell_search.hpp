@@ -142,7 +142,12 @@ class CellSearch final : public NeighborSearch {
     std::vector<std::pair<float, Index>> open;
     for (const Index i : batch.all) {
       const bool takes_all = !is_finite(how_far) || !is_finite(lists.limit(i));
-      const double limit = takes_all ? 0x1p126 : squares(nearest[i], i) + how_far * lists.limit(i);
+      // Rounding has blurred which centre is nearest, for the query and for its neighbours.
+      const Rounding& own = batch.rounded.rounding(i);
+      const Rounding center = centers_.rounding(nearest[i]);
+      const double radius =
+          own.upper(squares(nearest[i], i), center) + 2 * (own.slack + center.slack);
+      const double limit = takes_all ? 0x1p126 : radius * radius + how_far * lists.limit(i);
       open.clear();
       Index tiles = 0;
       for (Index first = 0; first < cells_; first += simd::kLanes<float>) {

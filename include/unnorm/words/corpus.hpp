@@ -52,7 +52,14 @@ class Corpus {
   }
 
   /// The same for a list in braces.
-  void add_sentence(std::initializer_list<std::string_view> tokens) { add_sentence<>(tokens); }
+  void add_sentence(std::initializer_list<std::string_view> tokens) {
+    add_sentence(std::span(tokens));
+  }
+  /// The same for integers in braces.
+  template <std::integral Id>
+  void add_sentence(std::initializer_list<Id> ids) {
+    add_sentence(std::span(ids));
+  }
 
   /// Appends a token to the last sentence, or begins one.
   void add_token(std::string_view token);

@@ -35,16 +35,19 @@ class LanguageTraining {
 
   UNNORM_LAZY LanguageModelSummary run() {
     constexpr double kLeastGain = 0.01;  // 1% of the perplexity
+    constexpr int kLeastSteps = 2000;
     const Index per_epoch = (std::ssize(runs_) - 1) / (senders_ * runs_in_block_) + 1;
     const Index interval =
         std::clamp<Index>(std::max(std::min<Index>(per_epoch, 2000), per_epoch / 3), 50, 16'000);
     const Index most = per_epoch * (options_.max_epochs > 0 ? options_.max_epochs : 1000);
     const auto may_go_on = [&] { return summary_.iterations < most && !monitor_.cancelled(); };
-    first_loss_ = summary_.loss = held_out_loss();
+    lowest_loss_ = first_loss_ = summary_.loss = held_out_loss();
     best_ = {weights_.table, weights_.biases};
     int cuts = 0;
     while (cuts < 3 && may_go_on()) {
-      if (train(std::min(interval, most - summary_.iterations)) >= kLeastGain) continue;
+      // Rare patterns hardly show in the held-out loss, so only a clear rise ends a short run.
+      const double gain = train(std::min(interval, most - summary_.iterations));
+      if (gain >= (summary_.iterations < kLeastSteps ? -kLeastGain : kLeastGain)) continue;
       rate_ /= 3;
       ++cuts;
     }
@@ -140,7 +143,7 @@ class LanguageTraining {
     }
   }
 
-  /// Takes so many steps, and returns the held-out gain. Without one, it undoes them.
+  /// Takes so many steps, and returns the held-out gain. After a loss, it undoes them.
   UNNORM_LAZY double train(Index steps) {
     while (steps-- > 0 && !monitor_.cancelled()) {
       step();
@@ -150,8 +153,11 @@ class LanguageTraining {
     }
     const double loss = held_out_loss();
     if (!(loss < first_loss_ + 5)) fail_as_diverged();
-    const double gain = summary_.loss - loss;
-    if (gain > 0) {
+    const double gain = lowest_loss_ - loss;
+    lowest_loss_ = std::min(lowest_loss_, loss);
+    // Among weights that the held-out tokens cannot tell apart, the latest have learnt the most.
+    constexpr double kChance = 0.003;
+    if (gain > -kChance) {
       summary_.loss = loss;
       best_ = std::tie(weights_.table, weights_.biases);
     } else {
@@ -280,6 +286,7 @@ class LanguageTraining {
   Monitor monitor_{options_.progress};
   std::tuple<RowTable, Eigen::VectorXf> best_;
   double first_loss_ = 0;
+  double lowest_loss_ = 0;
   bool with_dropout_ = true;
   LanguageModelSummary summary_;
 };

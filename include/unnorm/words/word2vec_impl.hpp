@@ -125,6 +125,12 @@ WordVectors read_word2vec(std::istream& stream, Word2VecFormat format) {
     }
   }
   if (!(stream >> std::ws).eof()) check.refuse("there is more after the ", count, " words", doubt);
+  const std::string_view bytes(reinterpret_cast<const char*>(rows.data()),
+                               sizeof(Float) * rows.size());
+  if (!is_text && count > 0 &&
+      bytes.find_first_not_of("0123456789.+-eE \r\n") == std::string_view::npos) {
+    check.refuse("the vectors are all made of digits", doubt);
+  }
   return {std::move(words), std::move(rows)};
 }
 

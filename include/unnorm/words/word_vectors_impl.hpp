@@ -109,6 +109,7 @@ std::vector<SimilarWord> WordVectors::nearest(const DataView& target, Index coun
   const Eigen::VectorXd given = detail::as_vector(check, "target", target);
   check.size("target", given.size(), vectors.cols());
   check.finite("target", given);
+  if (given.isZero(0)) check.refuse("target is all zeros, and so has no cosine");
   check.size("words", std::ssize(words), vectors.rows());
   return detail::similar_words(check, *this, detail::direction_of(given), {}, count);
 }
