@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "unnorm/embedding/distinct_rows.hpp"
+#include "unnorm/embedding/fit.hpp"
 #include "unnorm/embedding/layout.hpp"
 #include "unnorm/neighbors/choose_search.hpp"
 

@@ -5,8 +5,9 @@
 
 #include <optional>
 
-#include "unnorm/embedding/fit.hpp"
 #include "unnorm/embedding/forces.hpp"
+#include "unnorm/embedding/options.hpp"
+#include "unnorm/neighbors/nearest.hpp"
 
 namespace unnorm::detail {
 

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "unnorm/cluster/points.hpp"
+#include "unnorm/core/floating_point.hpp"
 #include "unnorm/neighbors/search.hpp"
 
 namespace unnorm::detail {

@@ -6,7 +6,7 @@
 #include "unnorm/cluster/fit_kmeans.hpp"
 #include "unnorm/core/random.hpp"
 #include "unnorm/neighbors/cell_search.hpp"
-#include "unnorm/neighbors/nearest.hpp"
+#include "unnorm/neighbors/options.hpp"
 #include "unnorm/neighbors/tree_search.hpp"
 
 namespace unnorm::detail {

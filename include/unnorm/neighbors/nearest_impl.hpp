@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "unnorm/neighbors/choose_search.hpp"
+#include "unnorm/neighbors/nearest.hpp"
 
 namespace unnorm {
 namespace detail {

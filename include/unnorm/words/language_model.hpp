@@ -1,58 +1,19 @@
-// A model of a token given those around it: the options, the result and the entry point.
+// A model of a token given those around it: the result and the entry point.
 #pragma once
 
-#include <cstdint>
 #include <iosfwd>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "unnorm/core/progress.hpp"
 #include "unnorm/words/corpus.hpp"
+#include "unnorm/words/language_options.hpp"
 
 namespace unnorm {
 namespace detail {
 struct LanguageWeights;
 }  // namespace detail
-
-/// Options of `fit_language_model`.
-struct LanguageModelOptions {
-  /// The tokens before the one predicted that the model sees, within its sentence.
-  Index before = 8;
-  /// The same after it. With any, the model fills gaps.
-  Index after = 0;
-  /// The length of a word's vectors.
-  Index dimension = 256;
-  /// The noise words that each token is picked out of. As many as there are words, or more, make
-  /// the loss the full softmax.
-  Index negatives = 256;
-  /// The most passes over the corpus. 0 goes on until the held-out tokens gain no more.
-  int max_epochs = 0;
-  /// Rarer words count as unknown.
-  Index min_count = 1;
-  /// The first rate of Adagrad.
-  double learning_rate = 0.2;
-  /// The share of the context's coordinates that each step of training leaves out.
-  double dropout = 0.3;
-  /// Fixes the result, whatever the number of threads.
-  std::uint64_t seed = 0;
-  /// 0 means all that OpenMP offers.
-  int threads = 0;
-  /// Called with the steps so far and the latest held-out loss; returning false cancels.
-  ProgressCallback progress{};
-};
-
-/// How the training of a language model went.
-struct LanguageModelSummary {
-  Status status = Status::iteration_limit;  ///< Why it stopped.
-  int iterations = 0;                       ///< Its steps.
-  double epochs = 0;                        ///< The passes over the corpus that those come to.
-  double loss = 0;                          ///< The ranking loss of the held-out tokens.
-
-  /// Whether the held-out loss had stopped falling.
-  bool converged() const { return status == Status::converged; }
-};
 
 /// Prints a line for each field.
 std::ostream& operator<<(std::ostream& stream, const LanguageModelSummary& summary);

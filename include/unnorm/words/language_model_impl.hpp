@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "unnorm/words/best_scores.hpp"
+#include "unnorm/words/language_model.hpp"
 #include "unnorm/words/language_training.hpp"
 
 namespace unnorm {

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "unnorm/words/language_options.hpp"
 #include "unnorm/words/token_block.hpp"
 
 namespace unnorm::detail {

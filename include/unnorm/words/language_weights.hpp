@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "unnorm/engine/sparse_updates.hpp"
-#include "unnorm/words/language_model.hpp"
+#include "unnorm/words/corpus.hpp"
 
 namespace unnorm::detail {
 
