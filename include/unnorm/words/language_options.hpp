@@ -18,7 +18,7 @@ struct LanguageModelOptions {
   Index dimension = 256;
   /// The noise words that each token is picked out of. As many as there are words, or more, make
   /// the loss the full softmax.
-  Index negatives = 256;
+  Index negatives = 512;
   /// The most passes over the corpus. 0 goes on until the held-out tokens gain no more.
   int max_epochs = 0;
   /// Rarer words count as unknown.

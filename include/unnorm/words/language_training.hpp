@@ -66,6 +66,7 @@ class LanguageTraining {
 
  private:
   static constexpr Index kRun = 15;  // neighbouring tokens, which share most rows of their contexts
+  static constexpr Index kUsualNegatives = 256;  // those that the decay of meanings was chosen for
   static constexpr Index kOwners = 16;
   static constexpr Index kMasks = 1 << 12;
 
@@ -112,7 +113,7 @@ class LanguageTraining {
       noise_weights.push_back(std::pow(counts_[w], 0.75));
     }
     noise_ = WordNoise(noise_weights, options_.negatives);
-    set_decays(WordNoise(noise_weights, LanguageModelOptions{}.negatives), total);
+    set_decays(WordNoise(noise_weights, kUsualNegatives), total);
     // These keep the first steps of a rare word short.
     squares_.setConstant(table.rows(), 3);
     bias_squares_.setOnes(weights_.size());
