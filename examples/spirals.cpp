@@ -1,5 +1,6 @@
 // Learns the density of two spirals, or of any table of two columns, with a neural energy. The
-// picture shows the data, the noise that the network was trained against, and the result.
+// picture shows how a flow's draws close in on the data, the negatives that the network was last
+// trained against, and the result.
 
 #include <cmath>
 #include <iostream>
@@ -8,6 +9,7 @@
 #include <string>
 
 #include "support/example.hpp"
+#include "unnorm/flow.hpp"
 #include "unnorm/neural.hpp"
 
 namespace {
@@ -15,6 +17,7 @@ namespace {
 using Eigen::Index;
 
 constexpr Index kCells = 150;  // along each side of a picture
+constexpr Index kDraws = 4000;
 
 /// Two interlocked arms of one and a half turns.
 example::Table two_spirals(Index rows, std::uint64_t seed) {
@@ -46,20 +49,32 @@ Eigen::MatrixXd cell_centers(example::Range x, example::Range y) {
   return centers;
 }
 
-std::string picture(const example::Table& table, const unnorm::NeuralDensity<float>& fit) {
+std::string picture(const example::Table& table, const unnorm::NeuralDensity<float>& fit,
+                    std::uint64_t seed) {
   const example::Range x = around(table.values.col(0));
   const example::Range y = around(table.values.col(1));
   const Eigen::MatrixXd centers = cell_centers(x, y);
   const auto axes = [&](const std::string& title) {
     return example::Axes{.title = title, .x_label = table.names[0], .y_label = table.names[1]};
   };
-  const auto cells = [](const Eigen::VectorXd& log_density) -> Eigen::MatrixXd {
-    return log_density.array().exp().reshaped(kCells, kCells);
+  example::Figure figure("A neural density, learnt by contrast with noise", {.columns = 3});
+  const auto show = [&](const std::string& title, const Eigen::MatrixXd& draws) {
+    std::vector<Index> inside;
+    for (Index i = 0; i < draws.rows(); ++i) {
+      if (draws(i, 0) > x.low && draws(i, 0) < x.high && draws(i, 1) > y.low &&
+          draws(i, 1) < y.high)
+        inside.push_back(i);
+    }
+    figure.plot(axes(title)).points(draws(inside, {0, 1}));
   };
-  example::Figure figure("A neural density, learnt by contrast with noise");
-  figure.plot(axes("Data")).points(table.values);
-  figure.plot(axes("Noise")).heat_map(cells(fit.noise_log_density(centers)), x, y);
-  figure.plot(axes("Learnt density")).heat_map(cells(fit.log_density(centers)), x, y);
+  show("Data", table.values);
+  for (const int epochs : {1, 5, 25}) {
+    const auto flow = unnorm::fit_flow(table.values, {.seed = seed, .max_epochs = epochs});
+    show("A flow's draws, epoch " + std::to_string(epochs), flow.sample(kDraws, seed));
+  }
+  show("The last negatives", fit.noise_sample(kDraws, seed));
+  const Eigen::MatrixXd cells = fit.log_density(centers).array().exp().reshaped(kCells, kCells);
+  figure.plot(axes("Learnt density")).heat_map(cells, x, y);
   return figure.svg();
 }
 
@@ -88,16 +103,12 @@ int main(int argc, char** argv) {
     }
 
     example::ProgressLine line;
-    options.progress = [&](const unnorm::Progress& now) {
-      line.show("step " + std::to_string(now.iteration) + ", held-out loss " +
-                example::rounded(now.loss, 4));
-      return true;
-    };
+    options.progress = line.of_training();
     const auto fit = unnorm::fit_neural_density(table.values, options);
     line.clear();
     std::cout << fit.summary;
 
-    outputs.add("spirals.svg", picture(table, fit));
+    outputs.add("spirals.svg", picture(table, fit, options.seed));
     outputs.add("log_density.csv",
                 example::csv({"log density"}, fit.log_density(table.values), table.left_out));
     outputs.write();

@@ -18,7 +18,8 @@ endif()
 # Each folder is one such file, unless a pattern here joins folders. The groups are small
 # enough for a compiler job to stay under 2 GB.
 set(groups "core|linalg|stats|optimize|examples|pca|cluster|regression" "autodiff|model"
-           "noise|mixture|anomaly|ratio" "contrast|engine|neural" "ica|filters" "words|neighbors|embedding")
+           "noise|mixture|anomaly|ratio" "contrast|engine|neural" "ica|filters" "words|neighbors|embedding"
+           "nn|flow|autoencoder|nonlinear_ica")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
 foreach(source IN LISTS sources)
   string(REGEX MATCH "^[^/]*" name "${source}")

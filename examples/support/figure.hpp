@@ -37,8 +37,10 @@ class Figure {
                const std::vector<std::string>& names = {});
 
   /// Adds a sheet of grey tiles, one for each row of `images`, which holds it row by row with
-  /// `width` pixels to a row. Zero is mid-grey, and each tile has full contrast.
-  void tiles(const std::string& title, const Eigen::MatrixXd& images, Eigen::Index width);
+  /// `width` pixels to a row. Zero is mid-grey, and each tile has full contrast. Without
+  /// `per_line`, the sheet takes the shape of the panel.
+  void tiles(const std::string& title, const Eigen::MatrixXd& images, Eigen::Index width,
+             Eigen::Index per_line = 0);
 
   /// The figure as an SVG document.
   std::string svg() const;

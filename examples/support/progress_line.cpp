@@ -19,6 +19,13 @@ void ProgressLine::show(const std::string& text) {
   shown_at_ = now;
 }
 
+unnorm::ProgressCallback ProgressLine::of_training() {
+  return [this](const unnorm::Progress& now) {
+    show("step " + std::to_string(now.iteration) + ", held-out loss " + rounded(now.loss, 4));
+    return true;
+  };
+}
+
 void ProgressLine::clear() {
   if (visible_) std::cerr << "\r\033[K" << std::flush;
   visible_ = false;

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <string>
 
+#include "unnorm/core/progress.hpp"
+
 namespace example {
 
 /// A line on standard error that is rewritten in place and erased at the end of its scope. It shows
@@ -16,6 +18,9 @@ class ProgressLine {
 
   /// Shows `text`, unless the line changed within the last tenth of a second.
   void show(const std::string& text);
+
+  /// A progress callback that shows the step and the held-out loss. The line must outlive it.
+  unnorm::ProgressCallback of_training();
 
   /// Erases the line, so that something else can be printed.
   void clear();

@@ -9,13 +9,14 @@ cd "$1"
 # own line. Models and noise lie below the engine, so none of them can include an estimator.
 layers='core
 linalg stats
-optimize autodiff cluster neighbors
+optimize autodiff cluster neighbors nn
 noise
 model mixture
 default_noise
 engine
 mcmc
-nce contrast neural pca regression filters ica ratio anomaly words embedding'
+nce contrast flow neural pca regression filters ica ratio anomaly words embedding
+autoencoder nonlinear_ica'
 
 fail() {
   echo "$1" >&2

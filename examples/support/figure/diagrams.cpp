@@ -132,7 +132,8 @@ void Figure::network(const std::string& title, const Eigen::MatrixXd& weights,
   panels_.push_back({title_of_part(title, std::ssize(edges), total), grid_.panel_height, draw});
 }
 
-void Figure::tiles(const std::string& title, const Eigen::MatrixXd& images, Eigen::Index width) {
+void Figure::tiles(const std::string& title, const Eigen::MatrixXd& images, Eigen::Index width,
+                   Eigen::Index per_line) {
   if (width < 1 || images.size() == 0 || images.cols() % width != 0) {
     throw std::invalid_argument("Figure::tiles: each row must hold whole lines of `width` pixels");
   }
@@ -144,8 +145,8 @@ void Figure::tiles(const std::string& title, const Eigen::MatrixXd& images, Eige
       std::min(images.rows(), 200'000 / ((tile_width + 1) * (tile_height + 1)));
   const double shape =
       grid_.panel_width / grid_.panel_height * (tile_height + 1) / (tile_width + 1);
-  const Eigen::Index across =
-      std::clamp<Eigen::Index>(std::lround(std::sqrt(count * shape)), 1, count);
+  const Eigen::Index across = std::clamp<Eigen::Index>(
+      per_line > 0 ? per_line : std::lround(std::sqrt(count * shape)), 1, count);
   const Eigen::Index sheet_width = across * (tile_width + 1) - 1;
   const Eigen::Index sheet_height = (count + across - 1) / across * (tile_height + 1) - 1;
 

@@ -19,21 +19,28 @@ UNNORM_INLINE void parallel_for(Index count, [[maybe_unused]] int threads,
     std::exception_ptr failure;
     // 32 batches for each thread balance the load, and are few enough to hand out cheaply.
     const Index batch = std::max<Index>(1, count / (32 * team));
+    const auto run = [&](Index item) {
+      if (item > first_failed.load(std::memory_order_relaxed)) return;
+      try {
+        body(item, omp_get_thread_num());
+      } catch (...) {
+#pragma omp critical(unnorm_failure)
+        if (item < first_failed) {
+          first_failed = item;
+          failure = std::current_exception();
+        }
+      }
+    };
 #pragma omp parallel num_threads(team)
     {
       omp_set_num_threads(1);
+      // With one item for each, a thread gets the same item in every call, and finds it in cache.
+      if (count == team) {
+#pragma omp for schedule(static) nowait
+        for (Index item = 0; item < count; ++item) run(item);
+      } else {
 #pragma omp for schedule(dynamic, batch) nowait
-      for (Index item = 0; item < count; ++item) {
-        if (item > first_failed.load(std::memory_order_relaxed)) continue;
-        try {
-          body(item, omp_get_thread_num());
-        } catch (...) {
-#pragma omp critical(unnorm_failure)
-          if (item < first_failed) {
-            first_failed = item;
-            failure = std::current_exception();
-          }
-        }
+        for (Index item = 0; item < count; ++item) run(item);
       }
     }
     if (failure) std::rethrow_exception(failure);

@@ -95,15 +95,13 @@ void multiply_columns(const Scalar* x, Index inputs, Strided<const Scalar> w, Sc
   }
 }
 
-/// The sums of neighbouring lanes: those of a, then those of b.
-template <class P, std::size_t... Lane>
-[[gnu::always_inline]] inline P fold(P a, P b, std::index_sequence<Lane...>) {
+/// Every other lane from lane `First` on: those of a, then those of b.
+template <int First, class P, std::size_t... Lane>
+[[gnu::always_inline]] inline P every_other(P a, P b, std::index_sequence<Lane...>) {
 #ifdef __clang__
-  return __builtin_shufflevector(a, b, (2 * Lane)...) +
-         __builtin_shufflevector(a, b, (2 * Lane + 1)...);
+  return __builtin_shufflevector(a, b, (2 * Lane + First)...);
 #else
-  constexpr decltype(a < b) kEven{2 * Lane...};
-  return __builtin_shuffle(a, b, kEven) + __builtin_shuffle(a, b, kEven + 1);
+  return __builtin_shuffle(a, b, decltype(a < b){2 * Lane + First...});
 #endif
 }
 
@@ -118,8 +116,10 @@ template <int Count, class Scalar, Index Width = simd::kLanes<Scalar>>
     simd::Packet<Scalar> folded[(Count + 1) / 2];
 #pragma GCC unroll 16
     for (int k = 0; k < Count; k += 2) {
-      folded[k / 2] = fold(packets[k], packets[std::min(k + 1, Count - 1)],
-                           std::make_index_sequence<simd::kLanes<Scalar>>{});
+      constexpr std::make_index_sequence<simd::kLanes<Scalar>> kAll;
+      const auto& next = packets[std::min(k + 1, Count - 1)];
+      folded[k / 2] =
+          every_other<0>(packets[k], next, kAll) + every_other<1>(packets[k], next, kAll);
     }
     sum_each<(Count + 1) / 2, Scalar, Width / 2>(folded, out);
   }

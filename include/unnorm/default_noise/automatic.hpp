@@ -7,17 +7,20 @@
 #include <vector>
 
 #include "unnorm/default_noise/charted.hpp"
-#include "unnorm/default_noise/defended.hpp"
 #include "unnorm/default_noise/heavy_tailed.hpp"
 #include "unnorm/default_noise/logged.hpp"
 #include "unnorm/default_noise/periodic.hpp"
 #include "unnorm/default_noise/stereographic.hpp"
 #include "unnorm/default_noise/warped_mixture.hpp"
 #include "unnorm/mixture/search.hpp"
+#include "unnorm/noise/blend.hpp"
 #include "unnorm/noise/permutation.hpp"
 #include "unnorm/noise/sphere.hpp"
 
 namespace unnorm::detail {
+
+/// The share of wide noise, which covers what the fitted part misses.
+inline constexpr double kDefensiveShare = 0.08;
 
 /// A sample in terms of z, under one choice of warps.
 struct WarpedSample {
@@ -111,8 +114,8 @@ struct BestWarps {
       scales[j] = std::max(1 / straight[j].slope(0), domains[j].discrete ? 1.0 : 0.0);
     }
     const WarpedMixture main = fit_warped_mixture(sample.value(), domains, threads);
-    return DefendedNoise(main, HeavyTailedNoise(domains, centres, scales),
-                         main.name() + ", with heavy tails");
+    return BlendedNoise<double>(main, HeavyTailedNoise(domains, centres, scales), kDefensiveShare,
+                                main.name() + ", with heavy tails");
   }
 };
 
@@ -175,8 +178,8 @@ UNNORM_LAZY AnyNoise<double> automatic_noise(const Eigen::MatrixXd& sample, cons
     for (Index j = 0; j + 1 < d; ++j) plane(i, j) = point[j];
   }
   const AnyNoise<double> planar = automatic_noise(plane, std::vector<Domain>(d - 1), threads);
-  return DefendedNoise(ProjectedNoise(projection, planar), uniform,
-                       planar.name() + ", projected onto the sphere");
+  return BlendedNoise<double>(ProjectedNoise(projection, planar), uniform, kDefensiveShare,
+                              planar.name() + ", projected onto the sphere");
 }
 
 }  // namespace unnorm::detail

@@ -1,13 +1,12 @@
 // The order in which mini-batches read their rows, and the rows that they never see.
 #pragma once
 
-#include <numeric>
 #include <utility>
 #include <vector>
 
-#include "unnorm/core/random.hpp"
 #include "unnorm/engine/order_check.hpp"
 #include "unnorm/engine/row_source.hpp"
+#include "unnorm/engine/row_split.hpp"
 #include "unnorm/engine/training_options.hpp"
 
 namespace unnorm::detail {
@@ -37,37 +36,28 @@ class RowStream {
   using Requirement = std::function<void(const Check&, const DataView&)>;
 
   /// Checks the options and the rows, which must have this many columns; 0 allows any number.
-  /// `keep_copies_together` puts all copies of a matrix's row on one side of the split, so that a
-  /// flexible density gains nothing on the held-out rows by memorising the others.
+  /// `keep_copies_together` is as for RowSplit.
   RowStream(const Check& check, const RowSource& source, Index columns,
             const TrainingOptions& options, bool keep_copies_together = false)
       : check_(check),
         source_(source),
-        random_(options.seed, "batches"),
         matrix_(source.matrix()),
         waiting_(0, columns),
         batch_size_(options.batch_size) {
     check_options(check, options);
-    Index count = options.held_out_rows > 0 ? options.held_out_rows : kEnough;
+    const Index count = options.held_out_rows > 0 ? options.held_out_rows : RowSplit::kEnough;
     if (!matrix_) refill(std::max(kReadAhead, count + 1));
     if (ended_ && waiting_.rows() == 0) check.refuse("the callback gave no rows");
     if (ended_) matrix_.emplace(waiting_);
     if (const auto& X = matrix_) {
       check.data_to_fit("X", *X, columns > 0 ? columns : X->cols(), options.threads);
-      if (options.held_out_rows == 0) count = std::min(kEnough, (X->rows() + 9) / 10);
-      check.that(count < X->rows(),
-                 ended_ ? "the number of rows from the callback" : "the number of rows of X",
-                 X->rows(), "more than the ", count, " that are held out");
-      order_.resize(X->rows());
-      std::iota(order_.begin(), order_.end(), 0);
-      random_.shuffle(order_);
-      if (keep_copies_together) count = group_copies(*X, count);
-      held_out_ = X->gather<double>(std::span(order_).last(count));
-      order_.resize(X->rows() - count);
-      if (keep_copies_together) random_.shuffle(order_);
+      const RowSplit& split = split_.emplace(
+          check, *X, options.held_out_rows, options.seed, keep_copies_together,
+          ended_ ? "the number of rows from the callback" : "the number of rows of X");
+      held_out_ = X->gather<double>(split.held_out());
       // A batch that holds each row many times over only adds noise points, and time.
-      batch_size_ = std::min(batch_size_, std::max<Index>(std::ssize(order_), 4096));
-      if (keep_copies_together && std::ssize(order_) <= kBlockRows)
+      batch_size_ = std::min(batch_size_, std::max<Index>(split.size(), 4096));
+      if (keep_copies_together && split.size() <= kBlockRows)
         batch_size_ = std::min(batch_size_, kBlockRows);
       return;
     }
@@ -92,24 +82,14 @@ class RowStream {
   }
 
   /// The number of rows to train on, or the largest Index if a callback has not ended.
-  Index rows() const { return matrix_ ? std::ssize(order_) : std::numeric_limits<Index>::max(); }
+  Index rows() const { return split_ ? split_->size() : std::numeric_limits<Index>::max(); }
 
   /// The number of rows for a training step.
   Index batch_size() const { return batch_size_; }
 
   /// The next `count` rows: fewer only once a callback has ended.
   Eigen::MatrixXd next(Index count) {
-    if (const auto& X = matrix_) {
-      std::vector<Index> chosen(count);
-      for (Index& row : chosen) {
-        if (position_ == std::ssize(order_)) {
-          random_.shuffle(order_);
-          position_ = 0;
-        }
-        row = order_[position_++];
-      }
-      return X->gather<double>(chosen);
-    }
+    if (split_) return seen().gather<double>(split_->next(count));
     Eigen::MatrixXd rows = peek(count);
     position_ += rows.rows();
     return rows;
@@ -117,39 +97,12 @@ class RowStream {
 
   /// Up to `count` different training rows, which stay in the stream.
   Eigen::MatrixXd peek(Index count) {
-    if (const auto& X = matrix_) {
-      return X->gather<double>(std::span(order_).first(std::min(count, std::ssize(order_))));
-    }
+    if (split_) return seen().gather<double>(split_->peek(count));
     if (waiting_.rows() - position_ < count) refill(count);
     return waiting_.middleRows(position_, std::min(count, waiting_.rows() - position_));
   }
 
  private:
-  static constexpr Index kEnough = 8192;  // rows to hold out
-
-  /// Moves each row beside its first copy, and returns `count`, raised so as to cut no group.
-  Index group_copies(const DataView& X, Index count) {
-    const auto before = [&](Index a, Index b) {
-      Index j = 0;
-      while (j + 1 < X.cols() && X(a, j) == X(b, j)) ++j;
-      return X(a, j) < X(b, j);
-    };
-    std::vector<Index> sorted(X.rows());
-    std::iota(sorted.begin(), sorted.end(), 0);
-    std::stable_sort(sorted.begin(), sorted.end(), before);
-    std::vector<Index> place(X.rows());  // of a row's group in the new order
-    for (Index i = 0; i < X.rows(); ++i) {
-      const bool repeats = i > 0 && !before(sorted[i - 1], sorted[i]);
-      place[sorted[i]] = repeats ? place[sorted[i - 1]] : order_[sorted[i]];
-    }
-    std::stable_sort(order_.begin(), order_.end(),
-                     [&](Index a, Index b) { return place[a] < place[b]; });
-    Index kept = X.rows() - count;
-    while (kept > 0 && place[order_[kept - 1]] == place[order_[kept]]) --kept;
-    if (kept == 0) check_.refuse("nearly all rows of X are copies of one, so none is left to fit");
-    return X.rows() - kept;
-  }
-
   void refill(Index count) {
     std::vector<Eigen::MatrixXd> parts{waiting_.bottomRows(waiting_.rows() - position_)};
     Index rows = parts[0].rows();
@@ -175,12 +128,11 @@ class RowStream {
 
   Check check_;
   const RowSource& source_;
-  Random random_;
   std::optional<DataView> matrix_;
   Eigen::MatrixXd held_out_;
-  std::vector<Index> order_;  // a matrix's training rows
-  Eigen::MatrixXd waiting_;   // a callback's rows that are not used yet
-  Index position_ = 0;        // in either of those
+  std::optional<RowSplit> split_;  // of a matrix
+  Eigen::MatrixXd waiting_;        // a callback's rows that are not used yet
+  Index position_ = 0;             // in those
   Index batch_size_;
   Index received_ = 0;
   Eigen::MatrixXd first_rows_;

@@ -37,10 +37,13 @@ struct NeuralOptions {
   double weight_decay = 0.05;
   /// The width of each hidden layer.
   std::vector<Index> hidden{64, 64, 64, 64};
-  /// The number of Gaussians in the base. 0 chooses between one and many, on the held-out rows.
+  /// The number of Gaussians in the base. 0 chooses between one, many and a flow, on the held-out
+  /// rows.
   Index base_components = 0;
   /// How often training pauses to refit the noise to the model.
   int noise_refits = 1;
+  /// Whether a flow may be the noise and the base, where the held-out rows gain by it.
+  bool adversarial = true;
 };
 
 /// How the fit of a neural density went. Its losses are NCE's, on the held-out rows.
@@ -74,6 +77,8 @@ struct NeuralDensity {
   Eigen::VectorXd noise_log_density(const DataView& X, int threads = 0) const;
   /// So many draws from the density, a row each.
   Eigen::MatrixXd sample(Index rows, std::uint64_t seed = 0, int threads = 0) const;
+  /// The same from the noise: the negatives that the network was last trained against.
+  Eigen::MatrixXd noise_sample(Index rows, std::uint64_t seed = 0, int threads = 0) const;
   /// z for each row of X.
   Matrix<Scalar> whiten(const DataView& X, int threads = 0) const;
 };

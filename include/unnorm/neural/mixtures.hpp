@@ -56,7 +56,7 @@ UNNORM_LAZY GaussianMixtureFit fit_data_mixture(const Eigen::MatrixXd& Z,
   };
   GaussianMixtureFit best = fit_gaussian_mixture(Z, 0, options);
   const Index affordable =
-      std::min(kMostComponents, Z.rows() / (4 * (Z.cols() + 1) * (Z.cols() + 2)));
+      std::min(kMostComponents, Z.rows() / (2 * (Z.cols() + 1) * (Z.cols() + 2)));
   for (Index k = 2 * best.weights.size(); k <= affordable; k *= 2) {
     GaussianMixtureFit larger = fit_gaussian_mixture(Z, k, options);
     if (merit(larger) < merit(best) + 0.01) break;

@@ -1,5 +1,5 @@
-// The sampler of a neural density: it whitens the rows, and draws from a Gaussian mixture that is
-// fitted to the model whenever training pauses, which keeps the negatives hard.
+// The sampler of a neural density: it whitens the rows, and draws from noise that is fitted to the
+// model whenever training pauses, which keeps the negatives hard.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 #include "unnorm/engine/importance.hpp"
 #include "unnorm/engine/sampler.hpp"
 #include "unnorm/engine/training_options.hpp"
-#include "unnorm/neural/mixtures.hpp"
+#include "unnorm/neural/adversary.hpp"
 
 namespace unnorm::detail {
 
@@ -27,19 +27,31 @@ Matrix<Scalar> whitened(const DataView& X, const Eigen::VectorXd& mean,
   });
 }
 
+/// The inverse of `whitened`.
+UNNORM_LAZY Eigen::MatrixXd unwhitened(const DataView& Z, const Eigen::VectorXd& mean,
+                                       const Eigen::MatrixXd& forward, int threads) {
+  const Eigen::MatrixXd backward =
+      right_divided(Eigen::MatrixXd::Identity(mean.size(), mean.size()), forward);
+  Eigen::MatrixXd X = whitened<double>(Z, Eigen::VectorXd::Zero(mean.size()), backward, threads);
+  for (Index j = 0; j < X.cols(); ++j) X.col(j).array() += mean[j];
+  return X;
+}
+
 template <Real Scalar>
 class WhitenedSampler final : public Sampler<Scalar> {
  public:
-  /// It keeps `noise`, which lives on the whitened rows, up to date, with up to so many components.
-  /// The arguments must outlive it.
+  /// It keeps `noise`, which lives on the whitened rows, up to date, by training the adversary,
+  /// or without one by a mixture of up to so many components. The arguments must outlive it.
   WhitenedSampler(const Check& check, const Eigen::VectorXd& mean, const Eigen::MatrixXd& whitening,
-                  AnyNoise<Scalar>& noise, const TrainingOptions& options, Index components)
+                  AnyNoise<Scalar>& noise, const TrainingOptions& options, Index components,
+                  std::optional<Adversary> adversary)
       : check_(check),
         mean_(mean),
         whitening_(whitening),
         noise_(noise),
         options_(options),
-        components_(components) {}
+        components_(components),
+        adversary_(std::move(adversary)) {}
 
   std::string name() const override { return noise_.name(); }
 
@@ -47,7 +59,7 @@ class WhitenedSampler final : public Sampler<Scalar> {
   Batch<Scalar> draw(const DataView& rows, const Eigen::VectorXd&, std::uint64_t seed,
                      Stage stage) override {
     const Index count = stage == Stage::full    ? 1 << 18
-                        : stage == Stage::pilot ? 1 << 15
+                        : stage == Stage::pilot ? 1 << (adversary_ ? 17 : 15)
                         : stage == Stage::held_out
                             ? std::clamp<Index>(128 * rows.rows(), 1 << 11, 1 << 14)
                             : noise_count(check_, options_.noise_ratio,
@@ -59,7 +71,7 @@ class WhitenedSampler final : public Sampler<Scalar> {
 
   bool adapts() const override { return true; }
 
-  /// Fits the mixture to the noise points, under the weights that make them a sample of the model.
+  /// Fits the noise to its own points, under the weights that make them a sample of the model.
   Adaptation adapt(const Contrast<Scalar>& pilot, const Minimum& fit, const Limits&) override {
     const Importance found = importance(pilot, fit.x);
     const Index d = mean_.size();
@@ -69,6 +81,11 @@ class WhitenedSampler final : public Sampler<Scalar> {
       store_block(pilot.noise().points[b], b, points);
       store_block((log_weights - found.log_mean).exp(), b, weights);
     });
+    if (adversary_) {
+      adversary_->follow(check_, points, weights, options_);
+      noise_ = adversary_->template noise<Scalar>();
+      return Adaptation::refined;
+    }
     // Each number of the mixture gets ten effective points.
     const auto effective = static_cast<Index>(found.effective_share * pilot.noise().total_weight);
     const Index count = std::clamp<Index>(effective / (5 * (d + 1) * (d + 2)), 1, components_);
@@ -89,6 +106,7 @@ class WhitenedSampler final : public Sampler<Scalar> {
   AnyNoise<Scalar>& noise_;
   const TrainingOptions& options_;
   Index components_;
+  std::optional<Adversary> adversary_;
 };
 
 }  // namespace unnorm::detail

@@ -37,6 +37,10 @@ struct AdamOptions {
   double setback = 0;
   /// For a loss with one optimum: the mean is taken over all iterates since the last gain.
   bool average = false;
+  /// This share of the held-out loss is added to `tolerance`.
+  double relative_tolerance = 0;
+  /// The threads of a step, if x is long; 0 means all that OpenMP offers.
+  int threads = 1;
 };
 
 /// Minimises a loss that is seen one batch at a time, until the held-out loss stops falling. All
@@ -46,6 +50,16 @@ UNNORM_LAZY Minimum minimize_in_batches(const BatchObjective& objective,
                                         const HeldOutLoss& held_out, const Eigen::VectorXd& start,
                                         const AdamOptions& options = {});
 
+namespace detail {
+
+/// The same in either precision. It moves `x` to the result, and trusts the options.
+template <Real Scalar>
+Summary run_adam(
+    const std::function<std::optional<double>(const Vector<Scalar>&, Vector<Scalar>&)>& objective,
+    const std::function<double(const Vector<Scalar>&)>& held_out, Vector<Scalar>& x,
+    const AdamOptions& options);
+
+}  // namespace detail
 }  // namespace unnorm
 
 #ifndef UNNORM_COMPILED

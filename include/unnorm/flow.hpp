@@ -1,0 +1,4 @@
+// Normalising flows: fit_flow.
+#pragma once
+
+#include "unnorm/flow/fit.hpp"
