@@ -44,8 +44,8 @@ def ours(method: str, epochs: int, threads: int = 0) -> dict[str, float]:
     return run("networks", method, *files, epochs, threads)
 
 
-def jax_epoch_seconds(method: str) -> float:
-    """The same networks, with ReLU for SiLU, and the same batches, in one jitted step."""
+def jax_epoch_seconds(method: str, batch: int) -> float:
+    """The same networks, with ReLU for SiLU, in one jitted step."""
     import jax
     import jax.numpy as jnp
 
@@ -72,7 +72,7 @@ def jax_epoch_seconds(method: str) -> float:
         code = mean + jnp.exp(log_variance / 2) * jax.random.normal(for_code, mean.shape)
         odds = apply(nets[1], code)
         divergence = (mean**2 + jnp.exp(log_variance) - 1 - log_variance).sum() / 2
-        return ((jax.nn.softplus(odds) - bits * odds).sum() + divergence) / BATCH
+        return ((jax.nn.softplus(odds) - bits * odds).sum() + divergence) / batch
 
     hidden = 1 + np.arange(FLOW_WIDTH) * 15 // FLOW_WIDTH
     degrees = [np.arange(1, 17), hidden, hidden, hidden, np.arange(480) // 30]
@@ -82,7 +82,7 @@ def jax_epoch_seconds(method: str) -> float:
         masked = [(w * mask, b) for (w, b), mask in zip(nets[0], masks, strict=True)]
         odds, mean, sharp = jnp.split(apply(masked, rows).reshape(-1, 16, 30), 3, axis=2)
         terms = sharp - ((rows[..., None] - mean) * jnp.exp(sharp)) ** 2 / 2
-        return -jax.nn.logsumexp(jax.nn.log_softmax(odds) + terms, axis=2).sum() / BATCH
+        return -jax.nn.logsumexp(jax.nn.log_softmax(odds) + terms, axis=2).sum() / batch
 
     loss, start = {
         "autoencoder": (squared_error, [layers_of(784, 256, 16), layers_of(16, 256, 784)]),
@@ -93,7 +93,7 @@ def jax_epoch_seconds(method: str) -> float:
     def step(state: Any, data: Any) -> Any:
         nets, mean, square, key = state
         key, for_rows, for_loss = jax.random.split(key, 3)
-        rows = data[jax.random.randint(for_rows, (BATCH,), 0, len(data))]
+        rows = data[jax.random.randint(for_rows, (batch,), 0, len(data))]
         gradient = jax.grad(loss)(nets, rows, for_loss)
         mean = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, mean, gradient)
         square = jax.tree.map(lambda s, g: 0.99 * s + 0.01 * g * g, square, gradient)
@@ -107,7 +107,7 @@ def jax_epoch_seconds(method: str) -> float:
 
     def epoch() -> None:
         nonlocal state
-        for _ in range(len(data) // BATCH):
+        for _ in range(len(data) // batch):
             state = jitted(state, data)
         jax.block_until_ready(state)
 
@@ -115,14 +115,14 @@ def jax_epoch_seconds(method: str) -> float:
 
 
 def speed() -> None:
-    print_header("An epoch of", "Cores", "JAX, s", "unnorm, s", "Times as fast")
+    print_header("An epoch of", "Cores", "unnorm, s", "JAX, s", "Ratio", "JAX, batches of 100")
     for method in ("autoencoder", "vae", "flow"):
         for cores in sorted({1, min(2, len(os.sched_getaffinity(0)))}):
             # In a process of its own, since JAX sizes its pool of threads once.
             command = [sys.executable, __file__, method, str(cores)]
-            peer = float(subprocess.check_output(command, text=True))
+            peer, smaller = map(float, subprocess.check_output(command, text=True).split())
             own = ours(method, 6, cores)["epoch"]
-            print_row(method, cores, peer, own, peer / own)
+            print_row(method, cores, own, peer, peer / own, smaller)
             expect(peer / own >= 1.5, f"an epoch of the {method} on {cores} cores")
 
 
@@ -174,7 +174,7 @@ def sources() -> None:
 if __name__ == "__main__":
     if len(sys.argv) == 3:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[2])])
-        print(jax_epoch_seconds(sys.argv[1]))
+        print(*(jax_epoch_seconds(sys.argv[1], batch) for batch in (BATCH, 100)))
     else:
         print(hardware("jax", "scikit-learn"))
         for part in (speed, quality, sources):

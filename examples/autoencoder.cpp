@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <numeric>
 
 #include "support/example.hpp"
 
@@ -33,15 +34,25 @@ example::Table blobs(Index rows, std::uint64_t seed) {
   return {.values = images, .names = example::numbered("pixel", kSide * kSide)};
 }
 
-/// For each unit in use, kSteps rows that run through its range, with the others at their medians.
-Eigen::MatrixXd walks(const unnorm::AutoencoderFit<double>& fit, Eigen::MatrixXd codes) {
-  for (auto column : codes.colwise()) std::sort(column.begin(), column.end());
+/// For each unit in use, kSteps rows that run through its range. Each step takes the code of a real
+/// row, the one that is most like the first in the other units, since a decoder knows no other
+/// codes.
+Eigen::MatrixXd walks(const unnorm::AutoencoderFit<double>& fit, const Eigen::MatrixXd& codes) {
   const Index units = std::min(kSteps, std::ssize(fit.summary.active_units));
-  Eigen::MatrixXd path = codes.row(codes.rows() / 2).replicate(units * kSteps, 1);
+  Eigen::MatrixXd path(units * kSteps, codes.cols());
+  std::vector<Index> order(codes.rows());
+  std::iota(order.begin(), order.end(), 0);
   for (Index k = 0; k < units; ++k) {
     const Index unit = fit.summary.active_units[k];
-    path.col(unit).segment(k * kSteps, kSteps) = Eigen::VectorXd::LinSpaced(
-        kSteps, codes(codes.rows() / 20, unit), codes(19 * codes.rows() / 20, unit));
+    std::ranges::sort(order, {}, [&](Index i) { return codes(i, unit); });
+    Eigen::MatrixXd gaps = codes.rowwise() - codes.row(0);
+    gaps.col(unit).setZero();
+    const auto distance = [&](Index i) { return gaps.row(i).squaredNorm(); };
+    for (Index step = 0; step < kSteps; ++step) {
+      const auto first = order.begin() + step * codes.rows() / kSteps;
+      path.row(k * kSteps + step) =
+          codes.row(*std::ranges::min_element(first, first + codes.rows() / kSteps, {}, distance));
+    }
   }
   return fit.inverse_transform(path);
 }
@@ -49,7 +60,8 @@ Eigen::MatrixXd walks(const unnorm::AutoencoderFit<double>& fit, Eigen::MatrixXd
 /// Rows as images of this width, or with a width of 0 as points in their first two columns.
 std::string picture(const example::Table& table, const Eigen::MatrixXd& by_pca,
                     const Eigen::MatrixXd& by_network, const Eigen::MatrixXd& walked, Index width) {
-  example::Figure figure("Rows, and what is rebuilt from their codes", {.columns = 2});
+  example::Figure figure("Rows, and what is rebuilt from their codes",
+                         {.columns = 2, .panel_height = width > 0 ? 190.0 : 330.0});
   const auto axes = [&](const std::string& title) {
     return example::Axes{.title = title, .x_label = table.names[0], .y_label = table.names[1]};
   };

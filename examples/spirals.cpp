@@ -72,7 +72,9 @@ std::string picture(const example::Table& table, const unnorm::NeuralDensity<flo
     const auto flow = unnorm::fit_flow(table.values, {.seed = seed, .max_epochs = epochs});
     show("A flow's draws, epoch " + std::to_string(epochs), flow.sample(kDraws, seed));
   }
-  show("The last negatives", fit.noise_sample(kDraws, seed));
+  show(fit.summary.noise.starts_with("Gaussian") ? "The last negatives, from a mixture"
+                                                 : "The last negatives, from the flow",
+       fit.noise_sample(kDraws, seed));
   const Eigen::MatrixXd cells = fit.log_density(centers).array().exp().reshaped(kCells, kCells);
   figure.plot(axes("Learnt density")).heat_map(cells, x, y);
   return figure.svg();

@@ -30,10 +30,10 @@ UNNORM_LAZY void assess_units(AutoencoderFit<double>& fit, const Eigen::MatrixXd
     codes.col(k).setConstant(own.mean());
     summary.importance[k] = std::max(error(codes) - least, 0.0) / total;
     // A VAE's code has a scale, that of its prior, and Burda et al. (2016) set a bar on it.
-    const bool is_active = fit.coder.is_variational()
-                               ? (own - codes.col(k)).array().square().mean() > 0.01
-                               : summary.importance[k] > 0.01 * least / total + 1e-8;
-    if (is_active) summary.active_units.push_back(k);
+    const bool varies =
+        !fit.coder.is_variational() || (own - codes.col(k)).array().square().mean() > 0.01;
+    if (varies && summary.importance[k] > 0.01 * least / total + 1e-8)
+      summary.active_units.push_back(k);
     codes.col(k) = own;
   }
   std::ranges::stable_sort(summary.active_units, [&](Index a, Index b) {

@@ -16,6 +16,7 @@ struct LinearCode {
   Eigen::MatrixXf decoder;
   Eigen::ArrayXf posterior{};  ///< The variance of each z, given v.
   Eigen::ArrayXf noise{};      ///< The variance of each v, given z.
+  double deviance = 0;         ///< −2 times the mean log-likelihood, up to a constant.
 };
 
 /// Only a start is wanted, so the components may be rough.
@@ -38,7 +39,8 @@ UNNORM_LAZY LinearCode principal_code(const Eigen::MatrixXf& v, Index latent, in
 
 /// Factor analysis by maximum likelihood. In turn, the loadings are the principal components in
 /// units of the noise, and the noise is what they leave, but at least `floors` (Barber, 2012).
-UNNORM_LAZY LinearCode factor_code(const Eigen::MatrixXf& v, Index latent,
+/// Only the first `factors` of the latent units are used.
+UNNORM_LAZY LinearCode factor_code(const Eigen::MatrixXf& v, Index latent, Index factors,
                                    const Eigen::ArrayXf& floors, int rounds, int threads) {
   const Index d = v.cols();
   LinearCode code{Eigen::MatrixXf::Zero(latent, d), Eigen::MatrixXf::Zero(d, latent),
@@ -46,7 +48,7 @@ UNNORM_LAZY LinearCode factor_code(const Eigen::MatrixXf& v, Index latent,
   for (int round = 0; round < rounds; ++round) {
     const Eigen::VectorXf units = code.noise.sqrt();
     const Eigen::MatrixXf white = v * units.cwiseInverse().asDiagonal();
-    const Pca<float> pca = rough_pca(white, std::min(latent, std::max<Index>(d - 1, 1)), threads);
+    const Pca<float> pca = rough_pca(white, factors, threads);
     const Index found = pca.variances.size();
     // What the components leave is summed, since a difference of variances would be rounding error.
     Eigen::ArrayXf left =
@@ -56,8 +58,10 @@ UNNORM_LAZY LinearCode factor_code(const Eigen::MatrixXf& v, Index latent,
     const float level =
         round > 0 ? 1
                   : std::max(left.sum() / static_cast<float>(std::max<Index>(d - found, 1)), 1e-8F);
+    code.deviance = (left + code.noise.log()).template cast<double>().sum();
     for (Index k = 0; k < found; ++k) {
       const float variance = std::max(pca.variances[k], level);
+      code.deviance += std::log(variance) + pca.variances[k] / variance;
       const float length = std::sqrt(variance - level);
       const Eigen::ArrayXf direction = pca.components.row(k);
       code.decoder.col(k) = length * direction * units.array();
@@ -71,6 +75,29 @@ UNNORM_LAZY LinearCode factor_code(const Eigen::MatrixXf& v, Index latent,
     if (round > 0 && change < 0.01F) break;
   }
   return code;
+}
+
+/// The same with the fewest factors that the Bayesian information criterion finds as good as all.
+/// A spare factor would take on the noise of some column, and so seem to be a cause.
+UNNORM_LAZY LinearCode sparing_factor_code(const Eigen::MatrixXf& v, Index latent,
+                                           const Eigen::ArrayXf& floors, int threads) {
+  const Index d = v.cols();
+  const auto n = static_cast<double>(v.rows());
+  // Wide data has little leverage in any one column, and so needs few rounds.
+  const int rounds = static_cast<int>(std::clamp<Index>(400 * latent / (d * d / 16 + d), 2, 40));
+  Index enough = std::min(latent, std::max<Index>(d - 1, 1));
+  LinearCode best = factor_code(v, latent, enough, floors, rounds, threads);
+  for (Index too_few = 0, k = enough - 1; k > too_few; k = (too_few + enough) / 2) {
+    LinearCode fewer = factor_code(v, latent, k, floors, rounds, threads);
+    const Index spared = (enough - k) * (2 * d - enough - k + 1) / 2;
+    if (n * (fewer.deviance - best.deviance) > static_cast<double>(spared) * std::log(n)) {
+      too_few = k;
+    } else {
+      enough = k;
+      best = std::move(fewer);
+    }
+  }
+  return best;
 }
 
 /// Makes the network's first outputs outer · inner · x, whatever its other hidden units do. Both of
@@ -121,9 +148,7 @@ UNNORM_LAZY void start_linear(Coder& coder, Eigen::MatrixXf v, std::uint64_t see
                       ? 0.25F
                       : std::max(coder.rounding_variance(j), 1e-8F);
     }
-    // Wide data has little leverage in any one column, and so needs few rounds.
-    const int rounds = static_cast<int>(std::clamp<Index>(400 * latent / (d * d / 16 + d), 2, 40));
-    code = factor_code(v, latent, floors, rounds, threads);
+    code = sparing_factor_code(v, latent, floors, threads);
     const Layer& last = coder.decoder.layers.back();
     for (Index j = 0; j < d; ++j) {
       theta[coder.decoder.end() + j] = std::log(code.noise[j]) / (2 * Coder::kDeviationPace);
