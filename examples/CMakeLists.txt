@@ -12,7 +12,7 @@ if(NOT UNNORM_BUILD_EXAMPLES)
 endif()
 
 # `make example` builds the ica example, and only the sources of the library that it runs.
-set(library_for_ica core optimize nce_summary ica)
+set(library_for_ica core optimize nce_summary ica npy archive_linear)
 list(TRANSFORM library_for_ica PREPEND unnorm_baseline_)
 add_library(example_fit_nce OBJECT parts/fit_nce.cpp)
 target_link_libraries(example_fit_nce PRIVATE unnorm_build)

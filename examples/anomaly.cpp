@@ -62,12 +62,15 @@ int main(int argc, char** argv) {
     double rate = 0;
     std::uint64_t seed = 0;
     example::TableOptions columns;
+    example::FitFiles files;
     example::parse_arguments(
         argc, argv, "Scores the rows of a table by how anomalous they are.",
         {{"FILE", &file, "a table with a sample in each row; without one, a pump's readings"},
          {"--rate", &rate,
           "the rate of false alarms; 0 means 0.01, or the least that the rows allow"},
          {"--seed", &seed, "the seed of the random numbers"},
+         files.save_option(),
+         files.load_option(),
          {"--output", &folder, "the folder for the results"}},
         &columns);
     example::Outputs outputs(folder, {file});
@@ -76,7 +79,8 @@ int main(int argc, char** argv) {
         file.empty() ? pump_readings(random) : example::read_table(file, columns);
     const Eigen::MatrixXd& x = table.values;
 
-    const auto detector = unnorm::fit_anomaly_detector(x, {.seed = seed});
+    const auto detector =
+        files.get(file, [&] { return unnorm::fit_anomaly_detector(x, {.seed = seed}); });
     if (rate == 0)
       rate = std::max(0.01, 1 / static_cast<double>(detector.summary.held_out_rows + 1));
     const double threshold = detector.threshold(rate);
@@ -89,7 +93,7 @@ int main(int argc, char** argv) {
     std::cout << detector.summary << '\n'
               << flagged.sum() << " of " << x.rows() << " rows score above " << threshold
               << ", the threshold for a false-alarm rate of " << rate << ". The highest:\n";
-    for (const Index i : std::span(worst).first(5)) {
+    for (const Index i : std::span(worst).first(std::min<Index>(5, x.rows()))) {
       std::cout << (file.empty() ? "  row " : "  line ")
                 << (file.empty() ? static_cast<std::size_t>(i + 1) : table.lines[i]) << ": "
                 << scores[i] << '\n';

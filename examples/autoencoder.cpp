@@ -50,8 +50,8 @@ Eigen::MatrixXd walks(const unnorm::AutoencoderFit<double>& fit, const Eigen::Ma
     const auto distance = [&](Index i) { return gaps.row(i).squaredNorm(); };
     for (Index step = 0; step < kSteps; ++step) {
       const auto first = order.begin() + step * codes.rows() / kSteps;
-      path.row(k * kSteps + step) =
-          codes.row(*std::ranges::min_element(first, first + codes.rows() / kSteps, {}, distance));
+      path.row(k * kSteps + step) = codes.row(*std::ranges::min_element(
+          first, first + std::max<Index>(codes.rows() / kSteps, 1), {}, distance));
     }
   }
   return fit.inverse_transform(path);
@@ -90,18 +90,21 @@ int main(int argc, char** argv) {
     std::string file;
     std::string folder = ".";
     Index rows = 6000;
-    Index latent = 3;
+    Index latent = 0;
     Index width = 0;
     unnorm::AutoencoderOptions options;
     example::TableOptions columns;
+    example::FitFiles files;
     example::parse_arguments(
         argc, argv, "Learns a short code for each row, and compares it with PCA's.",
         {{"FILE", &file, "a table with a sample in each row; without one, images of blobs"},
-         {"--latent", &latent, "the numbers in a code"},
+         {"--latent", &latent, "the numbers in a code; 0 means 3, or one less than the columns"},
          {"--width", &width, "draw the rows as images of this width"},
          {"--rows", &rows, "the number of blobs"},
          {"--epochs", &options.max_epochs, "the most passes over the rows; 0 chooses"},
          {"--seed", &options.seed, "the seed of the random numbers"},
+         files.save_option(),
+         files.load_option(),
          {"--output", &folder, "the folder for the results"}},
         &columns);
     example::Outputs outputs(folder, {file});
@@ -109,18 +112,22 @@ int main(int argc, char** argv) {
         file.empty() ? blobs(rows, options.seed) : example::read_table(file, columns);
     const Eigen::MatrixXd& x = table.values;
     if (file.empty()) width = 12;
+    if (latent == 0) latent = std::clamp<Index>(x.cols() - 1, 1, 3);
     if (latent >= x.cols())
-      throw std::runtime_error("--latent must be below the number of columns");
+      throw std::runtime_error("a code needs fewer numbers than the " + std::to_string(x.cols()) +
+                               " of a row");
     if (width > 0 && x.cols() % width != 0)
       throw std::runtime_error("--width must divide the number of columns");
 
     example::ProgressLine line;
     options.progress = line.of_training();
-    const auto fit = unnorm::fit_autoencoder(x, latent, options);
+    const auto fit = files.get(file, [&] { return unnorm::fit_autoencoder(x, latent, options); });
     line.clear();
     const Eigen::MatrixXd codes = fit.transform(x);
+    latent = codes.cols();
     const Eigen::MatrixXd rebuilt = fit.inverse_transform(codes);
-    const auto pca = unnorm::fit_pca(x, {.components = latent, .standardize = width == 0});
+    const auto pca =
+        unnorm::fit_pca(x, {.components = std::min(latent, x.rows()), .standardize = width == 0});
     const Eigen::MatrixXd projected = pca.inverse_transform(pca.transform(x));
     // In the units that PCA was given, so that it is the best linear code by this measure.
     const auto error = [&](const Eigen::MatrixXd& of) {

@@ -60,6 +60,7 @@ int main(int argc, char** argv) {
     Index min_points = 8;
     std::uint64_t seed = 0;
     example::TableOptions columns;
+    example::FitFiles files;
     example::parse_arguments(
         argc, argv, "Clusters the rows of a table by k-means and by DBSCAN.",
         {{"FILE", &file, "a table with a sample in each row; without one, a ring and two blobs"},
@@ -67,6 +68,8 @@ int main(int argc, char** argv) {
          {"--eps", &eps, "the radius of DBSCAN; 0 chooses one"},
          {"--min-points", &min_points, "the rows within that radius of a core row"},
          {"--seed", &seed, "the seed of the random numbers"},
+         files.save_option(),
+         files.load_option(),
          {"--output", &folder, "the folder for the results"}},
         &columns);
     example::Outputs outputs(folder, {file});
@@ -75,7 +78,8 @@ int main(int argc, char** argv) {
         file.empty() ? ring_and_blobs(random) : example::read_table(file, columns);
     const Eigen::MatrixXd& x = table.values;
 
-    const auto kmeans = unnorm::fit_kmeans(x, k, {.seed = seed});
+    const auto kmeans = files.get(file, [&] { return unnorm::fit_kmeans(x, k, {.seed = seed}); });
+    const Eigen::VectorXi nearest = kmeans.predict(x);
     if (eps == 0) eps = unnorm::suggest_eps(x, std::min(min_points, x.rows()));
     const auto dbscan = unnorm::fit_dbscan(x, eps, min_points);
     std::cout << "k-means: " << kmeans.summary.distinct_centers << " clusters, inertia "
@@ -86,14 +90,13 @@ int main(int argc, char** argv) {
     example::Figure figure("Clusters");
     example::Axes axes;
     const Eigen::MatrixXd view = view_of(table, axes);
-    axes.title = "k-means, k = " + std::to_string(k);
-    figure.plot(axes).points_by_label(view, kmeans.labels);
+    axes.title = "k-means, k = " + std::to_string(kmeans.centers.rows());
+    figure.plot(axes).points_by_label(view, nearest);
     axes.title = "DBSCAN, eps = " + example::rounded(eps, 3) + " (noise in grey)";
     figure.plot(axes).points_by_label(view, dbscan.labels);
 
     Eigen::MatrixXd labels(x.rows(), 3);
-    labels << kmeans.labels.cast<double>(), dbscan.labels.cast<double>(),
-        dbscan.core.cast<double>();
+    labels << nearest.cast<double>(), dbscan.labels.cast<double>(), dbscan.core.cast<double>();
     outputs.add("clustering.svg", figure.svg());
     outputs.add("clusters.csv",
                 example::csv({"k-means", "DBSCAN", "core"}, labels, table.left_out));

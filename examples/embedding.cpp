@@ -96,6 +96,7 @@ int main(int argc, char** argv) {
     bool cosine = false;
     unnorm::EmbeddingOptions options{.neighbors = 0};
     example::TableOptions columns;
+    example::FitFiles files;
     example::parse_arguments(
         argc, argv, "Maps the rows of a table to a plane, so that neighbours stay together.",
         {{"FILE", &file, "a table with a sample in each row; without one, a rolled-up sheet"},
@@ -107,8 +108,12 @@ int main(int argc, char** argv) {
          {"--standardize", &standardize, "give each column variance 1, as different units need"},
          {"--cosine", &cosine, "compare the rows' directions"},
          {"--seed", &options.seed, "the seed of the random numbers"},
+         files.save_option(),
+         files.load_option(),
          {"--output", &folder, "the folder for the results"}},
         &columns);
+    if (standardize && (files.saves() || files.loads()))
+      throw std::runtime_error("a saved map keeps no scales, so --standardize cannot go with it");
     example::Outputs outputs(folder, {file});
     unnorm::Random random(options.seed);
     example::Table table = file.empty() ? rolled_sheet(random) : example::read_table(file, columns);
@@ -130,8 +135,10 @@ int main(int argc, char** argv) {
                 std::to_string(options.iterations));
       return true;
     };
-    const unnorm::Embedding map = unnorm::fit_embedding(x, options);
+    const unnorm::Embedding map =
+        files.get(file, [&] { return unnorm::fit_embedding(x, options); });
     line.clear();
+    const Eigen::MatrixXd points = files.loads() ? map.transform(x) : map.points;
     std::cout << x.rows() << " rows, " << x.cols() << " columns"
               << (labels ? ", coloured by " + example::in_quotes(labels->name) : "")
               << ". The map keeps " << example::rounded(100 * map.summary.neighbors_kept, 2)
@@ -139,10 +146,9 @@ int main(int argc, char** argv) {
 
     example::Figure figure("Two views of the rows", {.panel_width = 500, .panel_height = 480});
     draw(figure.plot({.title = "Principal components", .equal_scale = true}), scores, labels);
-    draw(figure.plot({.title = "Neighbour embedding", .equal_scale = true}), map.points, labels);
+    draw(figure.plot({.title = "Neighbour embedding", .equal_scale = true}), points, labels);
     outputs.add("embedding.svg", figure.svg());
-    outputs.add("embedding_points.csv",
-                example::csv({"map x", "map y"}, map.points, table.left_out));
+    outputs.add("embedding_points.csv", example::csv({"map x", "map y"}, points, table.left_out));
     outputs.write();
   });
 }

@@ -59,13 +59,15 @@ void run_experiment(std::uint64_t seed, example::Outputs& outputs) {
 }
 
 /// Finds the sources in the columns of a table, whatever their distributions.
-void unmix(const example::Table& table, unnorm::IcaOptions options, example::Outputs& outputs) {
+void unmix(const std::string& file, const example::TableOptions& columns,
+           unnorm::IcaOptions options, const example::FitFiles& files, example::Outputs& outputs) {
+  const example::Table table = example::read_table(file, columns);
   example::ProgressLine line;
   options.progress = [&](const unnorm::Progress& now) {
     line.show(std::string(now.stage) + ", step " + std::to_string(now.iteration));
     return true;
   };
-  const auto ica = unnorm::fit_ica(table.values, options);
+  const auto ica = files.get(file, [&] { return unnorm::fit_ica(table.values, options); });
   line.clear();
 
   const MatrixXd sources = ica.transform(table.values);
@@ -73,7 +75,7 @@ void unmix(const example::Table& table, unnorm::IcaOptions options, example::Out
   std::cout << sources.cols() << " sources from " << table.values.cols() << " columns and "
             << table.values.rows() << " rows\n\n"
             << ica.summary << '\n';
-  if (!ica.summary.outliers.empty()) {
+  if (!files.loads() && !ica.summary.outliers.empty()) {
     std::cout << "The first outlier is on line " << table.lines[ica.summary.outliers[0]] << '\n';
   }
   for (const auto component : ica.summary.near_gaussian) {
@@ -96,6 +98,7 @@ int main(int argc, char** argv) {
     std::string folder = ".";
     unnorm::IcaOptions options;
     example::TableOptions columns;
+    example::FitFiles files;
     example::parse_arguments(
         argc, argv,
         "Unmixes the columns of FILE into independent sources, and writes sources.csv,\n"
@@ -103,15 +106,18 @@ int main(int argc, char** argv) {
         {{"FILE", &file, "a table with a sample in each row and a channel in each column"},
          {"--components", &options.components, "how many sources; 0 is the rank of the table"},
          {"--seed", &options.seed, "selects the random numbers"},
+         files.save_option(),
+         files.load_option(),
          {"--output", &folder, "the folder for the results"}},
         &columns);
     example::Outputs outputs(folder, {file});
     if (!file.empty()) {
-      unmix(example::read_table(file, columns), options, outputs);
-    } else if (options.components == 0 && columns.columns.empty()) {
+      unmix(file, columns, options, files, outputs);
+    } else if (options.components == 0 && columns.columns.empty() && !files.loads() &&
+               !files.saves()) {
       run_experiment(options.seed, outputs);
     } else {
-      throw std::invalid_argument("--components and --columns need a FILE");
+      throw std::invalid_argument("--components, --columns, --save and --load need a FILE");
     }
     outputs.write();
   });

@@ -51,6 +51,7 @@ int main(int argc, char** argv) {
     Index length = 600;
     unnorm::NonlinearIcaOptions options;
     example::TableOptions columns;
+    example::FitFiles files;
     example::parse_arguments(
         argc, argv, "Unmixes a recording whose sources grow and shrink, whatever the mixing.",
         {{"FILE", &file, "a table with a channel in each column; without one, three mixed sources"},
@@ -59,6 +60,8 @@ int main(int argc, char** argv) {
          {"--length", &length, "the rows in a segment of the built-in sources"},
          {"--epochs", &options.max_epochs, "the most passes over the rows; 0 chooses"},
          {"--seed", &options.seed, "the seed of the random numbers"},
+         files.save_option(),
+         files.load_option(),
          {"--output", &folder, "the folder for the results"}},
         &columns);
     example::Outputs outputs(folder, {file});
@@ -68,7 +71,8 @@ int main(int argc, char** argv) {
 
     example::ProgressLine line;
     options.progress = line.of_training();
-    const auto fit = unnorm::fit_nonlinear_ica(table.values, segments, options);
+    const auto fit =
+        files.get(file, [&] { return unnorm::fit_nonlinear_ica(table.values, segments, options); });
     line.clear();
     std::cout << fit.summary;
     const Eigen::MatrixXd sizes = fit.transform(table.values);

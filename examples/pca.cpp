@@ -42,6 +42,7 @@ int main(int argc, char** argv) {
     double share = 0.95;
     bool standardize = false;
     example::TableOptions columns;
+    example::FitFiles files;
     example::parse_arguments(
         argc, argv,
         "Finds the principal components of a table, and denoises it with the first few.",
@@ -49,6 +50,8 @@ int main(int argc, char** argv) {
          {"--components", &kept, "how many to keep; 0 goes by --share"},
          {"--share", &share, "the share of the variance to keep"},
          {"--standardize", &standardize, "give each column variance 1, as different units need"},
+         files.save_option(),
+         files.load_option(),
          {"--output", &folder, "folder for the results"}},
         &columns);
     example::Outputs outputs(folder, {file});
@@ -56,9 +59,11 @@ int main(int argc, char** argv) {
         file.empty() ? noisy_spectra() : example::read_table(file, columns);
     const Eigen::MatrixXd& x = table.values;
 
-    const auto pca = unnorm::fit_pca(
-        x,
-        {.components = kept, .variance_share = kept > 0 ? 0 : share, .standardize = standardize});
+    const auto pca = files.get(file, [&] {
+      return unnorm::fit_pca(
+          x,
+          {.components = kept, .variance_share = kept > 0 ? 0 : share, .standardize = standardize});
+    });
     const Eigen::MatrixXd scores = pca.transform(x);
     const Eigen::MatrixXd denoised = pca.inverse_transform(scores);
     kept = scores.cols();
@@ -67,8 +72,9 @@ int main(int argc, char** argv) {
               << "% of the variance.\n";
 
     // The pictures also show some components that were not kept.
-    const Index shown = std::min({kept + 10, x.rows(), x.cols()});
-    const auto more = unnorm::fit_pca(x, {.components = shown, .standardize = standardize});
+    const Index shown = files.loads() ? kept : std::min({kept + 10, x.rows(), x.cols()});
+    const auto more =
+        files.loads() ? pca : unnorm::fit_pca(x, {.components = shown, .standardize = standardize});
     example::Figure figure("Principal components");
     figure
         .plot({.title = "Scree plot",

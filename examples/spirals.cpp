@@ -89,12 +89,15 @@ int main(int argc, char** argv) {
     Index rows = 10000;
     unnorm::NeuralOptions options;
     example::TableOptions columns;
+    example::FitFiles files;
     example::parse_arguments(
         argc, argv, "Learns a density of two variables with a neural network.",
         {{"FILE", &file, "a table of two columns, a sample in each row; without one, two spirals"},
          {"--rows", &rows, "the number of points on the spirals"},
          {"--steps", &options.max_iterations, "the most batches to train a network on"},
          {"--seed", &options.seed, "the seed of the random numbers"},
+         files.save_option(),
+         files.load_option(),
          {"--output", &folder, "the folder for the results"}},
         &columns);
     example::Outputs outputs(folder, {file});
@@ -106,7 +109,8 @@ int main(int argc, char** argv) {
 
     example::ProgressLine line;
     options.progress = line.of_training();
-    const auto fit = unnorm::fit_neural_density(table.values, options);
+    const auto fit =
+        files.get(file, [&] { return unnorm::fit_neural_density(table.values, options); });
     line.clear();
     std::cout << fit.summary;
 

@@ -4,16 +4,10 @@
 
 namespace unnorm {
 
-const detail::Rule& detail::compiled_rule_of(Op op) {
-  static constexpr auto kRules = []<int... Code>(std::integer_sequence<int, Code...>) {
-    return std::array{&rule_of<static_cast<Op>(Code)>...};
-  }
-  (std::make_integer_sequence<int, static_cast<int>(Op::none)>{});
-  return kRules[static_cast<int>(op)]();
-}
+template const detail::Rule& detail::rule_by_code(Op);
 
 template class AutodiffModel<float>;
 template class AutodiffModel<double>;
-UNNORM_HOLD(, AutodiffModel)
+UNNORM_HOLD(, AnyModel, AutodiffModel)
 
 }  // namespace unnorm

@@ -7,7 +7,7 @@ namespace unnorm {
 template Sphering fit_sphering(const DataView&, Index, int);
 template Matrix<float> Sphering::transform(const DataView&) const;
 template Matrix<double> Sphering::transform(const DataView&) const;
-UNNORM_HOLD(, OneLayerModel)
-UNNORM_HOLD(, TwoLayerModel)
+UNNORM_HOLD(, AnyModel, OneLayerModel)
+UNNORM_HOLD(, AnyModel, TwoLayerModel)
 
 }  // namespace unnorm

@@ -11,6 +11,6 @@ template Eigen::VectorXd detail::laplace_start(const DataView&, Index);
 template double detail::laplace_log_partition(const Eigen::MatrixXd&);
 template double amari_index(const Eigen::MatrixXd&, const Eigen::MatrixXd&);
 template Eigen::MatrixXd matched_rows(const Eigen::MatrixXd&, const Eigen::MatrixXd&);
-UNNORM_HOLD(, IcaModel)
+UNNORM_HOLD(, AnyModel, IcaModel)
 
 }  // namespace unnorm

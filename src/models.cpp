@@ -23,11 +23,11 @@ namespace unnorm {
 UNNORM_INSTANTIATE(float)
 UNNORM_INSTANTIATE(double)
 #undef UNNORM_INSTANTIATE
-UNNORM_HOLD(, GaussianModel)
-UNNORM_HOLD(, IsingModel)
-UNNORM_HOLD(, MixtureModel)
-UNNORM_HOLD(, NeuralEnergy)
-UNNORM_HOLD(, PottsModel)
-UNNORM_HOLD(, SoftmaxModel)
+UNNORM_HOLD(, AnyModel, GaussianModel)
+UNNORM_HOLD(, AnyModel, IsingModel)
+UNNORM_HOLD(, AnyModel, MixtureModel)
+UNNORM_HOLD(, AnyModel, NeuralEnergy)
+UNNORM_HOLD(, AnyModel, PottsModel)
+UNNORM_HOLD(, AnyModel, SoftmaxModel)
 
 }  // namespace unnorm

@@ -19,7 +19,7 @@ endif()
 # enough for a compiler job to stay under 2 GB.
 set(groups "core|linalg|stats|optimize|examples|pca|cluster|regression" "autodiff|model"
            "noise|mixture|anomaly|ratio" "contrast|engine|neural" "ica|filters" "words|neighbors|embedding"
-           "nn|flow|autoencoder|nonlinear_ica")
+           "nn|flow|autoencoder|nonlinear_ica" "archive|npy")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
 foreach(source IN LISTS sources)
   string(REGEX MATCH "^[^/]*" name "${source}")
@@ -32,6 +32,7 @@ foreach(source IN LISTS sources)
 endforeach()
 add_executable(unnorm_tests ${sources})
 target_link_libraries(unnorm_tests PRIVATE test_support example_support unnorm::compiled)
+target_compile_definitions(unnorm_tests PRIVATE "UNNORM_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 target_precompile_headers(unnorm_tests PRIVATE ../cmake/precompiled.hpp support/catch.hpp
                           <unnorm/unnorm.hpp>)
 set_target_properties(unnorm_tests PROPERTIES UNITY_BUILD ${UNNORM_UNITY} UNITY_BUILD_MODE GROUP)

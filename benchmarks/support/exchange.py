@@ -37,13 +37,11 @@ def write_matrix(name: str, matrix: NDArray[Any]) -> Path:
     columns = matrix.reshape(len(matrix), -1)
     path = scratch_file(name)
     with path.open("wb") as file:
-        np.array([*columns.shape, columns.itemsize], dtype=np.int64).tofile(file)
-        np.ascontiguousarray(columns.T).tofile(file)
+        np.save(file, np.asfortranarray(columns))
     return path
 
 
 def read_matrix(path: Path) -> NDArray[Any]:
     """Reads what bench::write_matrix saved."""
-    with path.open("rb") as file:
-        rows, columns, itemsize = np.fromfile(file, dtype=np.int64, count=3)
-        return np.fromfile(file, dtype=f"f{itemsize}").reshape(columns, rows).T
+    matrix: NDArray[Any] = np.load(path)
+    return matrix

@@ -124,7 +124,8 @@ void parse_arguments(int argc, const char* const* argv, const std::string& descr
          {"--decimal", &table->decimal, "point or comma, if in doubt"},
          {"--header", &table->header, "the number of the line that names the columns, or none"},
          {"--skip", &table->skip, "how many lines to skip at the top"},
-         {"--skip-end", &table->skip_end, "how many to skip at the end; 0 reads totals as rows"}});
+         {"--skip-end", &table->skip_end, "how many to skip at the end; 0 reads totals as rows"},
+         {"--array", &table->array, "the array to read, if a .npz file has several"}});
   }
   const std::vector<std::string> words(argv + 1, argv + argc);
   const auto options_end = std::find(words.begin(), words.end(), "--");

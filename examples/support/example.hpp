@@ -6,6 +6,7 @@
 #include "support/csv.hpp"
 #include "support/figure.hpp"
 #include "support/figure/colors.hpp"
+#include "support/fit_files.hpp"
 #include "support/outputs.hpp"
 #include "support/pgm.hpp"
 #include "support/progress_line.hpp"

@@ -1,10 +1,12 @@
 #include "support/table.hpp"
+#include "unnorm/npy.hpp"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <iostream>
 #include <map>
+#include <numeric>
 #include <stdexcept>
 
 #include "support/file.hpp"
@@ -153,11 +155,39 @@ Eigen::MatrixXd to_matrix(const std::vector<double>& by_row, Eigen::Index rows) 
   return matrix;
 }
 
+/// The table in a .npy or .npz file. All its columns are data, unless the user picks some.
+Table parse_array(std::string_view bytes, const TableOptions& options) {
+  const auto all =
+      unnorm::detail::parse_matrix<Eigen::MatrixXd>({"the file"}, bytes, options.array);
+  if (all.size() == 0) throw std::runtime_error("the array is empty");
+  const auto width = static_cast<std::size_t>(all.cols());
+  const Layout layout{.kinds = std::vector(width, Kind::kNumbers),
+                      .names = std::vector<std::string>(width)};
+  const std::vector<std::size_t> picked =
+      pick_columns(layout, options.columns.empty() ? "1-" : options.columns);
+  Table table{.values = Eigen::MatrixXd(all.rows(), std::ssize(picked)),
+              .lines = std::vector<std::size_t>(all.rows())};
+  std::iota(table.lines.begin(), table.lines.end(), 1);
+  for (const std::size_t j : picked) {
+    const auto column = table.values.col(std::ssize(table.names)) =
+        all.col(static_cast<Eigen::Index>(j));
+    table.names.push_back(column_name(layout, j));
+    const auto bad =
+        std::find_if_not(column.begin(), column.end(), [](double x) { return std::isfinite(x); });
+    if (bad == column.end()) continue;
+    throw std::runtime_error("row " + std::to_string(bad - column.begin() + 1) + ", " +
+                             table.names.back() + ": the value is not finite");
+  }
+  return table;
+}
+
 }  // namespace
 }  // namespace detail
 
 Table parse_table(std::string text, const TableOptions& options) {
   using namespace detail;
+  if (text.starts_with("\x93NUMPY") || text.starts_with("PK\3\4"))
+    return parse_array(text, options);
   Plan plan{.separator = chosen_mark(
                 "--separator", options.separator,
                 {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}}),

@@ -19,6 +19,7 @@ struct TableOptions {
   std::string header{};     ///< the line of the names, counted from 1, or "none"
   std::string skip{};       ///< how many lines at the top are not read
   std::string skip_end{};   ///< how many at the end; "0" reads totals as rows
+  std::string array{};      ///< its name, in a .npz file of several
 };
 
 /// A column that says which row is which: times, indices or labels.
@@ -36,7 +37,8 @@ struct Table {
   std::vector<std::string> notes{};    ///< all that was skipped or left out, and why
 };
 
-/// Reads a table from the contents of a file. Throws with the line and column of a bad cell.
+/// Reads a table from the contents of a text, .npy or .npz file. Throws with the line and column of
+/// a bad cell.
 Table parse_table(std::string text, const TableOptions& options = {});
 
 /// Reads a table from a file and prints its notes to standard error.

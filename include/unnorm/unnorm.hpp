@@ -23,4 +23,5 @@
 #include "unnorm/pca.hpp"
 #include "unnorm/pseudolikelihood.hpp"
 #include "unnorm/sample.hpp"
+#include "unnorm/save.hpp"
 #include "unnorm/words.hpp"

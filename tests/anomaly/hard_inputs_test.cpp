@@ -1,11 +1,11 @@
 #include <array>
 
-#include "npz.hpp"
 #include "support/catch.hpp"
 #include "support/detection.hpp"
 #include "support/reference_data.hpp"
 #include "support/samples.hpp"
 #include "unnorm/anomaly.hpp"
+#include "unnorm/npy.hpp"
 
 namespace unnorm::test::anomaly_hard_inputs {
 
@@ -38,7 +38,7 @@ bool score_highest(const Eigen::MatrixXd& X, Index count, const Eigen::MatrixXd&
 
 TEST_CASE("The thyroid table gets the same scores raw, standardised and in other units") {
   SKIP_WITHOUT_REFERENCE_DATA();
-  const Eigen::MatrixXd X = read_npz(reference_folder() / "adbench/thyroid.npz");
+  const auto X = load<Eigen::MatrixXd>(reference_folder() / "adbench/thyroid.npz", "X");
   REQUIRE(X.sum() == Approx(5814.554025547037).epsilon(1e-12));  // as NumPy reads it
   const Eigen::VectorXd raw = fit_anomaly_detector(X).score(X);
   const auto change = [&](const Eigen::MatrixXd& moved) {

@@ -89,6 +89,18 @@ TEST_CASE("Autoencoders follow the columns' units, and not the threads") {
                     fit_autoencoder(X, 1, brief).transform(X)) < 0.02);
 }
 
+TEST_CASE("One wild cell does a VAE little harm, and its draws of counts are counts") {
+  Eigen::MatrixXd X = linear_causes(2000, 7);
+  X.col(3) = X.col(3).array().max(0).round();
+  const Eigen::MatrixXd rest = X.bottomRows(1000);
+  const VaeOptions brief{.hidden = {16}, .max_epochs = 40};
+  const double clean = fit_vae(X, 2, brief).elbo(rest).mean();
+  X(7, 0) = X(8, 3) = 99999;
+  const auto fit = fit_vae(X, 2, brief);
+  CHECK(fit.elbo(rest).mean() > clean - 1);
+  CHECK(fit.sample(2000).col(3).minCoeff() == 0);
+}
+
 TEST_CASE("Autoencoders take constant and integer columns, and rows far outside") {
   Eigen::MatrixXd X = linear_causes(800, 5);
   X.col(0).setConstant(7);

@@ -8,7 +8,7 @@ cd "$1"
 # The layers, lowest first. A folder may include those on earlier lines, and those before it on its
 # own line. Models and noise lie below the engine, so none of them can include an estimator.
 layers='core
-linalg stats
+linalg stats npy
 optimize autodiff cluster neighbors nn
 noise
 model mixture
@@ -16,7 +16,8 @@ default_noise
 engine
 mcmc
 nce contrast flow neural pca regression filters ica ratio anomaly words embedding
-autoencoder nonlinear_ica'
+autoencoder nonlinear_ica
+archive'
 
 fail() {
   echo "$1" >&2

@@ -100,6 +100,15 @@ TEST_CASE("A neural density takes a flow as its adversary, and is no worse for i
   CHECK(residuals.abs().mean() == Approx(0.3 * std::sqrt(2 / std::numbers::pi)).margin(0.1));
 }
 
+TEST_CASE("Flexible densities put no spikes on the steps of rounded data", "[slow]") {
+  const std::uint64_t seed = GENERATE(1, 2, 3);
+  const Eigen::MatrixXd X = (4 * bent_chain(2000, 2, seed)).array().round() / 4 + 0.01;
+  const Eigen::MatrixXd fresh = bent_chain(2000, 2, 20);
+  const auto fit = fit_neural_density(X, {.max_iterations = 300, .hidden = {16}});
+  CHECK(fit.log_density(X).mean() < minus_entropy(2) + 0.1);
+  CHECK(fit.log_density(fresh).mean() > minus_entropy(2) - 0.3);
+}
+
 TEST_CASE("A flow is noise for any model") {
   const Eigen::MatrixXd X = 2 * normal_matrix(4000, 1, 9);
   const auto fit = fit_nce(GaussianModel<double>(1), X, fit_flow(X, brief()).noise());

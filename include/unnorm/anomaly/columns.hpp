@@ -11,14 +11,9 @@
 #include "unnorm/core/types.hpp"
 #include "unnorm/stats/column_profile.hpp"
 #include "unnorm/stats/quantile.hpp"
+#include "unnorm/stats/tails.hpp"
 
 namespace unnorm::detail {
-
-/// z up to ±limit, and growing like a logarithm beyond. It is finite even for an infinite z.
-inline double compress_tails(double z, double limit) {
-  if (std::abs(z) <= limit) return z;
-  return std::copysign(limit * (1 + std::log(std::min(std::abs(z), 1e300) / limit)), z);
-}
 
 /// Whether two values of about 1 are the same but for rounding, as between float and double.
 inline bool same_value(double a, double b) {
@@ -57,6 +52,8 @@ inline double median_step(const std::vector<ValueRun>& runs) {
 /// less than it would in units of a robust deviation.
 class TableColumns {
  public:
+  TableColumns() = default;
+
   /// `epsilon` is that of the type that the rows came in.
   UNNORM_LAZY TableColumns(const Eigen::MatrixXd& rows, double epsilon) : epsilon_(epsilon) {
     Index nearly_constant = 0;
@@ -115,6 +112,9 @@ class TableColumns {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   /// The median deviations up to which a column stays linear: 3.4σ for a Gaussian.
   static constexpr double kLinear = 5;
   /// The most that each side adds to the range, which a value 100 median deviations out reaches.
@@ -142,7 +142,7 @@ class TableColumns {
     return deviation(a, b) > epsilon * std::abs(b);
   }
 
-  double epsilon_;
+  double epsilon_ = 0;
   std::vector<Scaling> varying_;
   std::vector<Scaling> constant_;
 };

@@ -34,9 +34,13 @@ class AnomalyDetector {
   const Eigen::VectorXd& held_out_scores() const { return held_out_scores_; }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+  AnomalyDetector() = default;
+
   std::shared_ptr<const detail::AnomalyScorer> scorer_;
-  Index dimension_;
-  int threads_;
+  Index dimension_ = 0;
+  int threads_ = 0;
   Eigen::VectorXd held_out_scores_;
 };
 

@@ -78,6 +78,9 @@ class NeighborDistance {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   /// Indices of reference rows, a group in each column.
   using Groups = Eigen::MatrixXi;
 

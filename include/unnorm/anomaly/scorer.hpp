@@ -91,6 +91,10 @@ class AnomalyScorer {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+  AnomalyScorer() = default;
+
   /// The spread of the surprisal, in nats, at which all measures count alike. A Gaussian has it in
   /// 18 columns, and most real tables in about 5. The weight falls with the cube of the spread.
   static constexpr double kEvenSpread = 4;

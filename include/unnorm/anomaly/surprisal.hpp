@@ -106,6 +106,9 @@ class MixtureSurprisal {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   /// More folds add time, and rank no better.
   static constexpr Index kFolds = 5;
   /// A wider table is modelled in this many random columns, as the time grows with their square.

@@ -25,7 +25,8 @@ class ToleranceLimits {
     const std::vector<double>& sorted = profile.sorted();
     rows_ = profile.size();
     if (std::ranges::min(runs, {}, &ValueRun::count).count >= kLeastCodeCount) {
-      codes_.push_back({column, runs});
+      codes_.push_back({column, {}});
+      for (const ValueRun& run : runs) codes_.back().values.push_back(run.value);
     }
     const double below = profile.median() - profile.quantile(0.1);
     const double above = profile.quantile(0.9) - profile.median();
@@ -65,11 +66,9 @@ class ToleranceLimits {
     }
     for (const Codes& codes : codes_) {
       for (Index i = 0; i < rows; ++i) {
-        const auto is_code = [&](const ValueRun& run) {
-          return same_value(z(i, codes.column), run.value);
-        };
+        const auto is_code = [&](double code) { return same_value(z(i, codes.column), code); };
         // A new code counts like a value at twice the distance of a limit.
-        if (std::ranges::none_of(codes.runs, is_code))
+        if (std::ranges::none_of(codes.values, is_code))
           exceedances[i] = std::max(exceedances[i], 2.0);
       }
     }
@@ -77,6 +76,9 @@ class ToleranceLimits {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   /// The share of ordinary rows that may exceed a limit: half of the usual false-alarm rate of 1%.
   static constexpr double kExceedanceRate = 0.005;
   /// If the rarest value has this many rows, a value as common is missed with a chance of e⁻¹⁰.
@@ -140,7 +142,7 @@ class ToleranceLimits {
   /// A column with few values, each of them common.
   struct Codes {
     Index column;
-    std::vector<ValueRun> runs;
+    std::vector<double> values;
   };
 
   Index rows_ = 1;

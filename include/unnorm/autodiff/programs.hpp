@@ -59,6 +59,9 @@ class Programs {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   /// std::call_once would need -pthread before glibc 2.34.
   template <class Make>
   void once(std::atomic<bool>& done, const Make& make) const {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "unnorm/autodiff/compiler.hpp"
-#include "unnorm/autodiff/var_impl.hpp"
+#include "unnorm/autodiff/var.hpp"
 
 namespace unnorm::detail {
 
@@ -170,7 +170,7 @@ class Slicer {
         sum = record(tape_.rules()[Op::subtract],
                      {sum != kNone ? sum : own.constant(0), term, kNone});
       } else {
-        sum = sum != kNone ? record(rule_of<Op::add>(), {sum, term, kNone}) : term;
+        sum = sum != kNone ? record(rule_for<Op::add>(), {sum, term, kNone}) : term;
       }
     }
     return sum;

@@ -70,17 +70,23 @@ struct Recorder {
 /// The rule of an operation. A header-only program compiles only those that it names here.
 template <Op Code>
 const Rule& rule_of();
-/// The same from a table of all operations, in src/autodiff.cpp.
-const Rule& compiled_rule_of(Op op);
+/// The same from a table of all operations.
+UNNORM_LAZY const Rule& rule_by_code(Op op);
+
+/// Whichever of the two leaves the least to compile.
+template <Op Code>
+const Rule& rule_for() {
+#ifdef UNNORM_COMPILED
+  return rule_by_code(Code);
+#else
+  return rule_of<Code>();
+#endif
+}
 
 /// Records an operation on these operands.
 template <Op Code, class... Operands>
 Var record(const Operands&... operands) {
-#ifdef UNNORM_COMPILED
-  return Recorder::apply(compiled_rule_of(Code), {&operands...});
-#else
-  return Recorder::apply(rule_of<Code>(), {&operands...});
-#endif
+  return Recorder::apply(rule_for<Code>(), {&operands...});
 }
 
 }  // namespace detail

@@ -18,6 +18,16 @@ const Rule& rule_of() {
   return kRule;
 }
 
+template <class Lazy>
+const Rule& rule_by_code(Op op) {
+  static constexpr auto kRules = []<int... Code>(std::integer_sequence<int, Code...>) {
+    return std::array{&rule_of<static_cast<Op>(Code)>...};
+  }
+  (std::make_integer_sequence<std::enable_if_t<std::is_void_v<Lazy>, int>,
+                              static_cast<int>(Op::none)>{});
+  return kRules[static_cast<int>(op)]();
+}
+
 UNNORM_INLINE Var Recorder::variable(std::shared_ptr<Tape> tape, int node) {
   Var result;
   result.tape_ = std::move(tape);

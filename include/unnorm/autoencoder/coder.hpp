@@ -5,11 +5,11 @@
 
 namespace unnorm::detail {
 
-/// An encoder and a decoder of the scaled columns v = (x − mean) / scale.
+/// An encoder and a decoder of the scaled columns v = squeeze((x − mean) / scale).
 struct Coder {
   Eigen::VectorXd mean{};
   Eigen::VectorXd scale{};  ///< 0 for a constant column, whose v is 0.
-  /// A plain decoder's outputs are held between these. They are finite where many rows share the
+  /// The decoder's results are held between these. They are finite where many rows share the
   /// least or greatest value, as the black pixels of images do.
   Eigen::VectorXf lowest{};
   Eigen::VectorXf highest{};
@@ -28,6 +28,23 @@ struct Coder {
   Index latent() const { return decoder.inputs(); }
   bool is_variational() const { return encoder.outputs() > latent(); }
   bool is_bernoulli(Index j) const { return shares[j] >= 0; }
+
+  /// Beyond so many scales, a value counts by its logarithm. So an outlier cannot outweigh the
+  /// other rows, and the tails of a VAE are powers.
+  static constexpr double kBulk = 5;
+  static double squeeze(double z) {
+    const double excess = std::min(std::abs(z), 1e300) - kBulk;
+    return excess > 0 ? std::copysign(kBulk + std::log1p(excess), z) : z;
+  }
+  static double unsqueeze(double v) {
+    const double excess = std::min(std::abs(v) - kBulk, 70.0);  // which a float can still hold
+    return excess > 0 ? std::copysign(kBulk + std::expm1(excess), v) : v;
+  }
+  /// Σ ln dv/dz for each row of v.
+  template <class Rows>
+  static auto log_slopes(const Rows& v) {
+    return (float{kBulk} - v.array().abs()).min(0).rowwise().sum().template cast<double>().eval();
+  }
 
   /// ln σ of a column is this multiple of its parameter. Adam moves all parameters at one pace, and
   /// a deviation may have far to go.

@@ -92,19 +92,27 @@ UNNORM_LAZY Coder scaled_columns(const Check& check, const DataView& X,
       coder.scale[j] = range / 2;
       coder.shares[j] = static_cast<float>((mean - least) / range);
     } else if (range > 0) {
+      const ColumnProfile profile(X.middle_cols(j, 1).gather<double>(sample), 0);
+      const auto is_common = [&](Index count) { return 100 * count > X.rows() + 100; };
+      // Quantiles overrule the range and the deviation where a few outliers would set those.
+      const auto at_most = [](double size, double limit) {
+        return limit > 0 ? std::min(size, limit) : size;
+      };
+      const double reach = at_most(range, 10 * profile.range(0.005));
       // A column that is nearly always the same would have huge values in standard deviations. Its
       // range then sets the scale, as it does for the other pixels of an image.
-      const bool is_bounded = 100 * std::max(at_least, at_greatest) > X.rows() + 100;
-      const double scale = coder.scale[j] = is_bounded ? std::max(deviation, range / 3) : deviation;
-      if (likelihood) {
-        const Eigen::MatrixXd values = X.middle_cols(j, 1).gather<double>(sample);
-        coder.steps[j] = ColumnProfile(values, 0).rounding_step();
-      } else {
-        if (100 * at_least > X.rows() + 100)
-          coder.lowest[j] = static_cast<float>((least - mean) / scale);
-        if (100 * at_greatest > X.rows() + 100)
-          coder.highest[j] = static_cast<float>((greatest - mean) / scale);
-      }
+      const double scale = coder.scale[j] =
+          is_common(std::max(at_least, at_greatest))
+              ? std::max(at_most(deviation, profile.range(0.005) / 2), reach / 3)
+              : at_most(deviation, profile.range(0.067) / 2);
+      if (scale < deviation) coder.mean[j] = profile.median();
+      const auto scaled = [&](double x) {
+        return static_cast<float>(Coder::squeeze((x - coder.mean[j]) / scale));
+      };
+      if (is_common(at_least)) coder.lowest[j] = scaled(least);
+      if (is_common(at_greatest)) coder.highest[j] = scaled(greatest);
+      if (likelihood) coder.steps[j] = profile.rounding_step();
+      if (coder.steps[j] > 0) coder.origins[j] = profile.sorted()[profile.size() / 2];
     } else {
       coder.scale[j] = 0;
     }
@@ -117,16 +125,26 @@ UNNORM_LAZY Coder scaled_columns(const Check& check, const DataView& X,
 
 /// Sets v from x. However far out a row lies, no sum of a network then overflows.
 UNNORM_LAZY void scale_rows(const Coder& coder, const Strip<double>& x, Strip<float>& v) {
-  constexpr double kFarthest = 1e6;
   v.resize(Eigen::NoChange, x.cols());
   for (Index j = 0; j < x.cols(); ++j) {
     if (coder.scale[j] == 0) {
       v.col(j).setZero();
       continue;
     }
-    const auto scaled = (x.col(j).array() - coder.mean[j]) * (1 / coder.scale[j]);
-    v.col(j) = scaled.max(-kFarthest).min(kFarthest).template cast<float>();
+    StripColumn<double> z = (x.col(j).array() - coder.mean[j]) * (1 / coder.scale[j]);
+    if (z.abs().maxCoeff() > Coder::kBulk) z = z.unaryExpr(&Coder::squeeze);
+    v.col(j) = z.cast<float>();
   }
+}
+
+/// v for all rows of X.
+UNNORM_LAZY RowMajorMatrix<float> scaled_rows(const Coder& coder, const DataView& X, int threads) {
+  return map_strips<RowMajorMatrix<float>>(
+      X, X.cols(), threads,
+      [&, v = Strip<float>()](Strip<double>& x, Index, Index) mutable -> const Strip<float>& {
+        scale_rows(coder, x, v);
+        return v;
+      });
 }
 
 }  // namespace unnorm::detail

@@ -12,17 +12,16 @@ namespace unnorm::detail {
 
 /// Finds the importance of each latent unit on these rows, and so which are in use.
 UNNORM_LAZY void assess_units(AutoencoderFit<double>& fit, const Eigen::MatrixXd& rows) {
-  const Eigen::VectorXd factors =
-      fit.coder.scale.unaryExpr([](double scale) { return scale > 0 ? 1 / scale : 0; });
-  const auto scaled_square = [&](const auto& differences) {
-    return (differences * factors.asDiagonal()).squaredNorm();
+  const auto scaled = [&](const Eigen::MatrixXd& x) {
+    return scaled_rows(fit.coder, x, fit.threads);
   };
+  const RowMajorMatrix<float> v = scaled(rows);
   const auto error = [&](const Eigen::MatrixXd& codes) {
-    return scaled_square(fit.inverse_transform(codes) - rows);
+    return (scaled(fit.inverse_transform(codes)) - v).template cast<double>().squaredNorm();
   };
   Eigen::MatrixXd codes = fit.transform(rows);
   const double least = error(codes);
-  const double total = std::max(scaled_square(rows.rowwise() - fit.coder.mean.transpose()), 1e-300);
+  const double total = std::max<double>(v.squaredNorm(), 1e-300);
   AutoencoderSummary& summary = fit.summary;
   summary.importance.resize(codes.cols());
   for (Index k = 0; k < codes.cols(); ++k) {
@@ -62,18 +61,21 @@ AutoencoderFit<double> fit_coder(const Check& check, const DataView& X, Index la
                                  Activation::silu);
   coder.decoder =
       Network::dense(check, latent, mirrored, X.cols(), Activation::silu, coder.encoder.end());
-  const auto scaled = map_strips<RowMajorMatrix<float>>(
-      X, X.cols(), threads,
-      [&, v = Strip<float>()](Strip<double>& x, Index, Index) mutable -> const Strip<float>& {
-        scale_rows(coder, x, v);
-        return v;
-      });
+  const RowMajorMatrix<float> scaled = scaled_rows(coder, X, threads);
+  // A wild value would set its column's error by itself, however it is squeezed.
+  constexpr double kWild = 100;  // in scales
+  split.leave_out([&, limit = Coder::squeeze(kWild)](Index i) {
+    return scaled.row(i).cwiseAbs().maxCoeff() > limit;
+  });
   const Index for_start = std::max<Index>(4096, (Index{1} << 21) / X.cols());
   start_linear(coder, DataView(scaled).gather<float>(split.peek(for_start)), options.seed, threads);
 
   const NegativeElbo elbo(coder);
   const SquaredError error(coder);
-  training.loss_offset = likelihood ? -elbo.log_jacobian() : 0;
+  if (likelihood) {
+    const Eigen::MatrixXf held_out = DataView(scaled).gather<float>(split.held_out());
+    training.loss_offset = -elbo.log_jacobian() - Coder::log_slopes(held_out).mean();
+  }
   training.tolerance = likelihood ? 1e-3 * std::sqrt(static_cast<double>(X.cols())) : 1e-9;
   training.relative_tolerance = likelihood ? 0 : 3e-3;
   TrainedNetworks trained =

@@ -180,7 +180,7 @@ class NegativeElbo final : public CoderLoss {
     }
   }
 
-  /// ln p(x) − ln p(v).
+  /// What the scales add to a log-density.
   double log_jacobian() const {
     double sum = 0;
     for (Index j = 0; j < coder_.dimension(); ++j) {

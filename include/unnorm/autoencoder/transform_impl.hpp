@@ -36,8 +36,7 @@ class Coding {
     Strip<float> noise(kStripRows, random != nullptr ? coder.dimension() : 0);
     if (random != nullptr) random->fill_normal(noise);
     for (Index j = 0; j < coder.dimension(); ++j) {
-      StripColumn<float> v =
-          decoder_.output().col(j).array().max(coder.lowest[j]).min(coder.highest[j]);
+      StripColumn<float> v = decoder_.output().col(j);
       auto x = rows_.col(j).array();
       if (coder.is_bernoulli(j)) {
         const auto sigmoid = [](auto odds) {
@@ -51,15 +50,17 @@ class Coding {
       }
       if (random != nullptr)
         v += std::exp(coder.log_deviation(coder.parameters, j)) * noise.col(j).array();
-      x = coder.mean[j] + coder.scale[j] * v.cast<double>();
+      x = v.max(coder.lowest[j]).min(coder.highest[j]).cast<double>();
+      if (x.abs().maxCoeff() > Coder::kBulk) x = x.unaryExpr(&Coder::unsqueeze);
+      x = coder.mean[j] + coder.scale[j] * x;
       if (random == nullptr || coder.steps[j] == 0) continue;
       x = coder.origins[j] + coder.steps[j] * ((x - coder.origins[j]) / coder.steps[j]).round();
     }
     return rows_;
   }
 
-  /// Estimates ln p(v) of each row from draws of its code: by their mean log-weight, which is the
-  /// ELBO, or with `is_tight` by the logarithm of their mean weight.
+  /// Estimates the log-density of each scaled row from draws of its code: by their mean log-weight,
+  /// which is the ELBO, or with `is_tight` by the logarithm of their mean weight.
   UNNORM_LAZY StripColumn<double> bound(const Strip<double>& x, Index rows, Index draws,
                                         bool is_tight, Random& random) {
     const NegativeElbo loss(*coder_);
@@ -82,7 +83,7 @@ class Coding {
     }
     sum /= static_cast<double>(draws);
     for (Index i = 0; is_tight && i < rows; ++i) sum[i] = top[i] + std::log(sum[i]);
-    return sum;
+    return sum + Coder::log_slopes(encoder_.input());
   }
 
  private:
@@ -106,7 +107,8 @@ Vector<Scalar> likelihood_bounds(const Check& check, const Coder& coder, const D
           continue;
         check.refuse("X is ", x(i, j), " at row ", s * kStripRows + i, ", column ", j,
                      ", but that column is Bernoulli, and must lie between ", coder.origins[j],
-                     " and ", coder.origins[j] + 2 * coder.scale[j]);
+                     " and ", coder.origins[j] + 2 * coder.scale[j],
+                     "; if it can take other values, fit with Likelihood::gaussian");
       }
     }
     Random random(seed, "codes", s);

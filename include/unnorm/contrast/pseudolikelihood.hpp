@@ -27,6 +27,13 @@ template <Real Scalar>
 PenaltyPath<AnyModel<Scalar>> fit_penalty_path(const AnyModel<Scalar>& model, const DataView& X,
                                                const NceOptions& options);
 
+/// The same path, with another type of model.
+template <Model M, Model Other>
+PenaltyPath<M> with_model(const M& model, PenaltyPath<Other> path) {
+  return {with_model(model, std::move(path.fit)), std::move(path.penalties),
+          std::move(path.parameters), std::move(path.held_out_losses), path.best};
+}
+
 }  // namespace detail
 
 /// Estimates θ by predicting each variable from all the others:
@@ -48,9 +55,7 @@ UnnormalizedFit<M> fit_pseudolikelihood(const M& model, const DataView& X,
 /// well as any. `options.l1`, if set, is the least penalty to try.
 template <Model M>
 PenaltyPath<M> fit_penalty_path(const M& model, const DataView& X, const NceOptions& options = {}) {
-  auto path = detail::fit_penalty_path<typename M::Scalar>(model, X, options);
-  return {detail::with_model(model, std::move(path.fit)), std::move(path.penalties),
-          std::move(path.parameters), std::move(path.held_out_losses), path.best};
+  return detail::with_model(model, detail::fit_penalty_path<typename M::Scalar>(model, X, options));
 }
 
 }  // namespace unnorm

@@ -63,6 +63,14 @@ inline constexpr Scalar kInfinity = std::numeric_limits<Scalar>::infinity();
 
 namespace detail {
 
+/// "float" or "double".
+template <Real Scalar>
+inline constexpr const char* kScalarName = std::same_as<Scalar, float> ? "float" : "double";
+
+/// The list of a type's fields, by which it is saved and loaded. archive/ has them all.
+template <class T>
+struct Fields;
+
 /// How many blocks hold `rows` samples.
 constexpr Index block_count(Index rows) {
   return (rows + kBlockRows - 1) / kBlockRows;

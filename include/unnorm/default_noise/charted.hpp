@@ -59,6 +59,9 @@ class ChartedNoise {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   bool on_simplex() const { return std::holds_alternative<Simplex>(support_); }
 
   Support support_;

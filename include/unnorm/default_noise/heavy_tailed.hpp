@@ -76,6 +76,9 @@ class HeavyTailedNoise {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   /// The mass between 0 and t.
   static double cumulative(double t) {
     return is_finite(t) ? 0.5 * t / (1 + std::abs(t)) : std::copysign(0.5, t);

@@ -38,6 +38,9 @@ class LoggedNoise {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   AnyNoise<double> plain_;
   std::vector<Index> chosen_;
 };

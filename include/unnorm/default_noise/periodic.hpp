@@ -66,6 +66,9 @@ class Unwrapping {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   static constexpr double kTurn = 2 * std::numbers::pi;
 
   struct Link {
@@ -135,6 +138,9 @@ class PeriodicNoise {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   Unwrapping unwrapping_;
   AnyNoise<double> differences_;
 };

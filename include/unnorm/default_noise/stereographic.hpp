@@ -43,6 +43,9 @@ class Stereographic {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   Eigen::VectorXd mirror_;
   double radius_;
 };
@@ -83,6 +86,9 @@ class ProjectedNoise {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   Stereographic projection_;
   AnyNoise<double> planar_;
 };

@@ -89,6 +89,9 @@ class WarpedMixture {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   static constexpr double kLogisticSlope = 1.7;  // Φ(t) is within 0.01 of sigmoid(1.7 t)
 
   /// Samples in terms of z, with the way from there to either edge of a discrete value's cell.

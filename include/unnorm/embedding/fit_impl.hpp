@@ -4,21 +4,13 @@
 #include <ostream>
 
 #include "unnorm/embedding/distinct_rows.hpp"
+#include "unnorm/embedding/embedded_rows.hpp"
 #include "unnorm/embedding/fit.hpp"
 #include "unnorm/embedding/layout.hpp"
 #include "unnorm/neighbors/choose_search.hpp"
 
 namespace unnorm {
 namespace detail {
-
-/// What `transform` needs of the fitted rows.
-struct EmbeddedRows {
-  Index columns = 0;
-  Metric metric = Metric::euclidean;
-  Index neighbors = 0;
-  std::shared_ptr<const NeighborSearch> search;  ///< Of the distinct rows.
-  std::vector<Index> firsts;                     ///< The fitted row that each of those is.
-};
 
 inline void check_embedding(const Check& check, Index rows, const EmbeddingOptions& options) {
   check.that(rows <= 1'000'000'000, "the number of rows", rows, "at most 1e9");
@@ -121,8 +113,8 @@ Embedding fit_embedding(const DataView& X, const EmbeddingOptions& options) {
     Eigen::MatrixXd points(X.rows(), options.dimension);
     for (Index i = 0; i < X.rows(); ++i) points.row(i) = fit.points.row(distinct.of_row[i]);
     fit.points = std::move(points);
-    fit.rows = std::make_shared<const EmbeddedRows>(
-        EmbeddedRows{X.cols(), options.metric, k, search, std::move(distinct.firsts)});
+    fit.rows = std::make_shared<const EmbeddedRows>(EmbeddedRows{
+        X.cols(), options.metric, std::max<Index>(k, 1), search, std::move(distinct.firsts)});
     return fit;
   });
 }

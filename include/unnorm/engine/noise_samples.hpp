@@ -44,6 +44,9 @@ class NoiseSamples {
   const Eigen::VectorXd& log_density_at_data() const { return at_data_; }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   std::shared_ptr<const detail::PointSet<S>> points_;
   Eigen::VectorXd at_data_;
   Index dimension_;

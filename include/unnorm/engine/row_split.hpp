@@ -46,6 +46,14 @@ class RowSplit {
     return std::span(order_).first(std::min(count, size()));
   }
 
+  /// Uses none of the rows that pass this test, unless those are more than a twentieth.
+  template <class Test>
+  void leave_out(const Test& test) {
+    for (std::vector<Index>* rows : {&order_, &held_out_}) {
+      if (20 * std::ranges::count_if(*rows, test) <= std::ssize(*rows)) std::erase_if(*rows, test);
+    }
+  }
+
   /// The next training rows, in a new random order on each pass.
   std::vector<Index> next(Index count) {
     std::vector<Index> chosen(count);

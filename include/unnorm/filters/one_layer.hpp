@@ -94,6 +94,9 @@ class OneLayerModel {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   template <class T>
   using Slopes = Eigen::Matrix<T, detail::kSplinePieces, 1>;
 
@@ -112,6 +115,6 @@ class OneLayerModel {
   std::uint64_t seed_;
 };
 
-UNNORM_HELD_IN_LIBRARY(OneLayerModel)
+UNNORM_HELD_IN_LIBRARY(AnyModel, OneLayerModel)
 
 }  // namespace unnorm

@@ -120,6 +120,9 @@ class TwoLayerModel {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   static detail::Check check() { return detail::Check("TwoLayerModel"); }
 
   const Eigen::VectorXd& checked(const Eigen::VectorXd& parameters) const {
@@ -143,6 +146,6 @@ class TwoLayerModel {
   std::uint64_t seed_;
 };
 
-UNNORM_HELD_IN_LIBRARY(TwoLayerModel)
+UNNORM_HELD_IN_LIBRARY(AnyModel, TwoLayerModel)
 
 }  // namespace unnorm

@@ -77,24 +77,18 @@ TrainedFlow train_flow(const Check& check, const DataView& X, RowSplit& split,
   NetworkTraining training = network_training(check, options, 3e-3);
   check.between("the number of columns of X", d, 1, 2048);
   Flow flow = start != nullptr ? *start : Flow{};
-  // Rounded values are spread over their steps, or the flow would put a spike on each.
-  std::vector<double> steps(d);
+  Dequantizer dequantizer;
   if (start == nullptr) {
     const Eigen::MatrixXd rows = X.gather<double>(split.peek(std::max<Index>(16384, 32 * d)));
     const std::vector<ColumnProfile> columns = continuous_columns(check, rows, X.epsilon());
-    for (Index j = 0; j < d; ++j) steps[j] = columns[j].rounding_step();
+    dequantizer = Dequantizer(columns);
     const Whitening white = bulk_whitening(check, rows, columns, X.epsilon(), options.threads);
     flow = untrained_flow(check, white, split.size(), options);
   }
   Eigen::VectorXd log_jacobians(strip_count(X.rows()) * kStripRows);
   const auto compressed = map_strips<RowMajorMatrix<float>>(
       X, d, options.threads, [&](Strip<double>& x, Index s, Index) -> const Strip<double>& {
-        Random random(options.seed, "rounding", s);
-        for (Index j = 0; j < d; ++j) {
-          for (Index i = 0; steps[j] > 0 && i < kStripRows; ++i) {
-            x(i, j) += steps[j] * (random.uniform() - 0.5);
-          }
-        }
+        dequantizer.spread(x, Random(options.seed, "rounding", s));
         flow.compress(x, &log_jacobians[s * kStripRows]);
         return x;
       });

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "unnorm/core/checks.hpp"
+#include "unnorm/core/random.hpp"
 #include "unnorm/linalg/cholesky.hpp"
 #include "unnorm/linalg/whitening.hpp"
 #include "unnorm/stats/column_profile.hpp"
@@ -32,6 +33,24 @@ UNNORM_LAZY std::vector<ColumnProfile> continuous_columns(const Check& check,
   }
   return columns;
 }
+
+/// The steps to which columns were rounded. A flexible density would put a spike on each step, so
+/// it is trained on values that are spread evenly over theirs.
+struct Dequantizer {
+  std::vector<double> steps{};
+
+  explicit Dequantizer(const std::vector<ColumnProfile>& columns = {}) {
+    for (const ColumnProfile& column : columns) steps.push_back(column.rounding_step());
+  }
+
+  template <class Rows>
+  void spread(Rows& x, Random random) const {
+    for (Index j = 0; j < std::ssize(steps); ++j) {
+      for (Index i = 0; steps[j] > 0 && i < x.rows(); ++i)
+        x(i, j) += steps[j] * (random.uniform() - 0.5);
+    }
+  }
+};
 
 /// The whitening by a Cholesky factor, which keeps the order of the columns and ignores their
 /// units. It has no `backward`. Rows of deficient rank are refused.

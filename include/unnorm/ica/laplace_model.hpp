@@ -88,7 +88,7 @@ class IcaModel {
   Index dimension_;
 };
 
-UNNORM_HELD_IN_LIBRARY(IcaModel)
+UNNORM_HELD_IN_LIBRARY(AnyModel, IcaModel)
 
 }  // namespace unnorm
 

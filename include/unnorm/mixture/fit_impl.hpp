@@ -9,6 +9,7 @@
 #include "unnorm/cluster/seeding.hpp"
 #include "unnorm/core/map_blocks.hpp"
 #include "unnorm/linalg/axes.hpp"
+#include "unnorm/mixture/factored.hpp"
 #include "unnorm/mixture/fit.hpp"
 #include "unnorm/mixture/projection_pursuit.hpp"
 #include "unnorm/mixture/search.hpp"
@@ -92,27 +93,6 @@ UNNORM_LAZY EmState start_mixture(const Em& em, Index k, const GaussianMixtureOp
   }
   return best;
 }
-
-/// A mixture as noise, beside the numbers that it was made from.
-struct FactoredMixture {
-  GaussianMixtureFit source;
-  GaussianMixtureNoise<double> noise;
-
-  /// The fit's own, unless the caller has changed the fit since.
-  UNNORM_LAZY static std::shared_ptr<const FactoredMixture> of(const GaussianMixtureFit& fit) {
-    const auto same = [](const auto& a, const auto& b) {
-      return a.rows() == b.rows() && a.cols() == b.cols() &&
-             std::memcmp(a.data(), b.data(), sizeof(double) * a.size()) == 0;
-    };
-    if (const auto& known = fit.factored;
-        known && same(known->source.weights, fit.weights) && same(known->source.means, fit.means) &&
-        std::ranges::equal(known->source.covariances, fit.covariances, same)) {
-      return known;
-    }
-    return std::make_shared<const FactoredMixture>(
-        FactoredMixture{{fit.weights, fit.means, fit.covariances}, fit.noise()});
-  }
-};
 
 /// Weights, means and covariances in the caller's units, by falling weight.
 UNNORM_LAZY GaussianMixtureFit in_callers_units(const Em::Mixture& mixture,

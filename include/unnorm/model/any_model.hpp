@@ -52,6 +52,14 @@ class AnyModel {
       AnyModel(M model)
       : model_(hold(std::move(model))) {}
 
+  /// The model that is held, if it is an M; otherwise null.
+  template <class M>
+  const M* target() const {
+    const std::any address = model_->address();
+    const auto* found = std::any_cast<const M*>(&address);
+    return found != nullptr ? *found : nullptr;
+  }
+
   /// The number of variables.
   Index dimension() const { return model_->dimension(); }
   /// The number of parameters.
@@ -137,6 +145,7 @@ class AnyModel {
  private:
   struct Interface {
     virtual ~Interface() = default;
+    virtual std::any address() const = 0;
     virtual Index dimension() const = 0;
     virtual Index parameter_count() const = 0;
     virtual Eigen::VectorXd start(const DataView&, const PartFitter<S>&) const = 0;
@@ -174,6 +183,7 @@ class AnyModel {
     M model;
     explicit Holder(M held) : model(std::move(held)) {}
 
+    std::any address() const override { return &model; }
     Index dimension() const override { return model.dimension(); }
     Index parameter_count() const override { return model.parameter_count(); }
 
@@ -309,19 +319,6 @@ template <class M>
 auto AnyModel<S>::hold(M model) -> std::shared_ptr<const Interface> {
   return std::make_shared<Holder<M>>(std::move(model));
 }
-
-/// Leaves a built-in model's block functions to unnorm::compiled, which has them for each
-/// instruction set. Its sources define them with UNNORM_HOLD.
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are no expressions.
-#define UNNORM_HOLD(Prefix, M)                                                            \
-  Prefix template auto AnyModel<float>::hold(M<float>)->std::shared_ptr<const Interface>; \
-  Prefix template auto AnyModel<double>::hold(M<double>)->std::shared_ptr<const Interface>;
-// NOLINTEND(bugprone-macro-parentheses)
-#ifdef UNNORM_COMPILED
-#define UNNORM_HELD_IN_LIBRARY(M) UNNORM_HOLD(extern, M)
-#else
-#define UNNORM_HELD_IN_LIBRARY(M)
-#endif
 
 template <Model M>
 AnyModel(M) -> AnyModel<typename M::Scalar>;

@@ -101,6 +101,9 @@ class AutodiffModel {
                       Workspace& workspace) const;
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   struct State;
   struct Scratch;
 
@@ -137,7 +140,7 @@ AutodiffModel<Scalar> autodiff_model(Index dimension, Index parameters, Formula 
   return AutodiffModel<Scalar>(arguments, result);
 }
 
-UNNORM_HELD_IN_LIBRARY(AutodiffModel)
+UNNORM_HELD_IN_LIBRARY(AnyModel, AutodiffModel)
 
 }  // namespace unnorm
 

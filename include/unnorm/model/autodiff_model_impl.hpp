@@ -6,6 +6,7 @@
 #include "unnorm/autodiff/evaluator.hpp"
 #include "unnorm/autodiff/programs.hpp"
 #include "unnorm/model/autodiff_model.hpp"
+#include "unnorm/model/autodiff_state.hpp"
 #include "unnorm/model/declarations.hpp"
 
 namespace unnorm {
@@ -15,14 +16,6 @@ UNNORM_INLINE detail::FormulaArguments::FormulaArguments(Index dimension, Index 
       theta(tape, 0, tape->parameters(), "theta"),
       x(tape, tape->parameters(), tape->dimension(), "x") {}
 UNNORM_INLINE detail::FormulaArguments::~FormulaArguments() = default;
-
-template <Real S>
-struct AutodiffModel<S>::State {
-  std::shared_ptr<const detail::Programs> programs;
-  Support support{};
-  Eigen::VectorXd start{};
-  std::vector<std::string> names{};
-};
 
 template <Real S>
 struct AutodiffModel<S>::Scratch {

@@ -114,6 +114,9 @@ class GaussianModel {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   auto origin() const {
     return [this](Index j) { return static_cast<S>(origin_[j]); };
   }
@@ -132,7 +135,7 @@ class GaussianModel {
   Support support_;
 };
 
-UNNORM_HELD_IN_LIBRARY(GaussianModel)
+UNNORM_HELD_IN_LIBRARY(AnyModel, GaussianModel)
 
 }  // namespace unnorm
 

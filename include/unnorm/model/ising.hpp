@@ -99,6 +99,6 @@ class IsingModel {
   detail::Pairwise<S> terms_;
 };
 
-UNNORM_HELD_IN_LIBRARY(IsingModel)
+UNNORM_HELD_IN_LIBRARY(AnyModel, IsingModel)
 
 }  // namespace unnorm

@@ -152,6 +152,9 @@ class MixtureModel {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   static std::vector<AnyModel<S>> copies(const AnyModel<S>& model, Index count) {
     detail::Check("MixtureModel").between("count", count, 1, kMaxComponents);
     return std::vector<AnyModel<S>>(count, model);
@@ -176,7 +179,7 @@ class MixtureModel {
 template <Model M>
 MixtureModel(M, Index) -> MixtureModel<typename M::Scalar>;
 
-UNNORM_HELD_IN_LIBRARY(MixtureModel)
+UNNORM_HELD_IN_LIBRARY(AnyModel, MixtureModel)
 
 }  // namespace unnorm
 

@@ -70,6 +70,9 @@ class NeuralEnergy {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   /// Sets the shift and scale of the network's inputs from a sample of the base.
   void standardize_inputs();
 
@@ -96,7 +99,7 @@ class NeuralEnergy {
   Eigen::VectorXd scale_;
 };
 
-UNNORM_HELD_IN_LIBRARY(NeuralEnergy)
+UNNORM_HELD_IN_LIBRARY(AnyModel, NeuralEnergy)
 
 }  // namespace unnorm
 

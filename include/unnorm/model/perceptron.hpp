@@ -102,6 +102,9 @@ class Perceptron {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   static constexpr Index kRows = detail::kStripRows;
 
   PerceptronOptions options_;

@@ -84,6 +84,9 @@ class PottsModel {
                                 Vector<S>& gradient, Workspace& workspace) const;
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   Index table_of(Index edge) const { return states_ * (dimension_ + states_ * edge); }
   void clear_for_site(Index j, Workspace& workspace) const;
   /// About how often each state occurs, with a column for each site.
@@ -109,7 +112,7 @@ class PottsModel {
   detail::Adjacency adjacency_;
 };
 
-UNNORM_HELD_IN_LIBRARY(PottsModel)
+UNNORM_HELD_IN_LIBRARY(AnyModel, PottsModel)
 
 }  // namespace unnorm
 

@@ -78,6 +78,9 @@ class SoftmaxModel {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   /// Rows are taken this many at a time. A single row would be slower, since its entries lie a
   /// power of two apart, and so evict each other from the cache.
   static constexpr Index kRun = 32;
@@ -92,7 +95,7 @@ class SoftmaxModel {
   Index classes_;
 };
 
-UNNORM_HELD_IN_LIBRARY(SoftmaxModel)
+UNNORM_HELD_IN_LIBRARY(AnyModel, SoftmaxModel)
 
 }  // namespace unnorm
 

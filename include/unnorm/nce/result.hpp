@@ -12,7 +12,8 @@
 
 namespace unnorm {
 
-/// A fitted model. `NceFit<M>{model, parameters, log_partition}` rebuilds one from stored numbers.
+/// A fitted model, which `save` stores whole. `NceFit<M>{model, parameters, log_partition}` makes
+/// one from numbers, on the support that the model declares.
 template <Model M>
 struct NceFit {
   using Scalar = typename M::Scalar;
@@ -42,9 +43,9 @@ struct NceFit {
 
 namespace detail {
 
-/// The same fit, holding the caller's own type of model.
-template <Model M>
-NceFit<M> with_model(const M& model, NceFit<AnyModel<typename M::Scalar>> fit) {
+/// The same fit, with another type of model.
+template <Model M, Model Other>
+NceFit<M> with_model(const M& model, NceFit<Other> fit) {
   return {model,
           std::move(fit.parameters),
           fit.log_partition,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <numeric>
+#include <tuple>
 
 #include "unnorm/cluster/points.hpp"
 #include "unnorm/core/floating_point.hpp"
@@ -22,7 +23,7 @@ class CellSearch final : public NeighborSearch {
   /// `centers` has a row for each cell, and `middle` lies amid the data; both in the units of x.
   CellSearch(const DataView& x, double scale, const Eigen::MatrixXd& centers,
              const Eigen::VectorXd& middle, int threads)
-      : scale_(scale), middle_(scale * middle), cells_(centers.rows()) {
+      : scale_(scale), middle_(scale * middle), cells_(centers.rows()), exact_centers_(centers) {
     RoundedRows rounded(cells_, x.cols());
     centers_ = RoundedTiles(cells_, rounded);
     for (Index c = 0; c < cells_; ++c) {
@@ -38,6 +39,17 @@ class CellSearch final : public NeighborSearch {
         tiles_.set(places[first + i], batch.rounded, i);
       }
     });
+  }
+
+  SearchPlan plan() const override {
+    RowMajorMatrix<Scalar> rows(*std::ranges::max_element(rows_) + 1, values_.rows());
+    for (Index p = 0; p < std::ssize(rows_); ++p) {
+      for (Index j = 0; rows_[p] >= 0 && j < rows.cols(); ++j)
+        rows(rows_[p], j) = static_cast<Scalar>(values_(j, p) / scale_);
+    }
+    SearchPlan plan{{}, {}, scale_, exact_centers_, middle_ / scale_, reach};
+    std::get<RowMajorMatrix<Scalar>&>(std::tie(plan.floats, plan.doubles)) = std::move(rows);
+    return plan;
   }
 
   double scale() const override { return scale_; }
@@ -214,6 +226,7 @@ class CellSearch final : public NeighborSearch {
   double scale_;
   Eigen::ArrayXd middle_;
   Index cells_;
+  Eigen::MatrixXd exact_centers_;
   RoundedTiles centers_;
   std::vector<Index> first_tiles_;  // of each cell, and the end
   std::vector<int> rows_;           // the caller's row at each place, or −1

@@ -126,6 +126,18 @@ UNNORM_LAZY std::shared_ptr<const NeighborSearch> choose_search(const DataView& 
   });
 }
 
+/// The search that has this plan.
+UNNORM_LAZY std::shared_ptr<const NeighborSearch> planned_search(const SearchPlan& plan) {
+  const DataView x = plan.rows();
+  if (plan.centers.size() == 0) return std::make_shared<TreeSearch>(x, plan.scale, 0);
+  return x.visit([&]<class Scalar>(Strided<const Scalar>) -> std::shared_ptr<const NeighborSearch> {
+    const auto search =
+        std::make_shared<CellSearch<Scalar>>(x, plan.scale, plan.centers, plan.middle, 0);
+    search->reach = plan.reach;
+    return search;
+  });
+}
+
 /// Refuses a query so far from the rows that its squared distances overflow.
 inline void check_reached(const Check& check, std::string_view name, Index query,
                           std::span<const Found> found) {

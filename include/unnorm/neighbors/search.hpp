@@ -50,11 +50,26 @@ class NearestLists {
   std::vector<Found> heaps_;
 };
 
+/// What a search is built from, so that it can be built again.
+struct SearchPlan {
+  RowMajorMatrix<float> floats{};    ///< The rows, if they are held in float.
+  RowMajorMatrix<double> doubles{};  ///< Otherwise.
+  double scale = 1;
+  Eigen::MatrixXd centers{};  ///< Of the cells; none for a tree.
+  Eigen::VectorXd middle{};
+  double reach = kInfinity<>;
+
+  UNNORM_LAZY DataView rows() const {
+    return floats.size() > 0 ? DataView(floats) : DataView(doubles);
+  }
+};
+
 /// The rows of a data set, arranged for finding neighbours. A query's result does not depend on
 /// the other queries.
 class NeighborSearch {
  public:
   virtual ~NeighborSearch() = default;
+  virtual SearchPlan plan() const = 0;
 
   /// What the rows were multiplied by.
   virtual double scale() const = 0;

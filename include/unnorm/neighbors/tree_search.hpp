@@ -12,6 +12,16 @@ class TreeSearch final : public NeighborSearch {
   UNNORM_LAZY TreeSearch(const DataView& x, double scale, int threads)
       : scale_(scale), tree_(x, scale, threads) {}
 
+  SearchPlan plan() const override {
+    SearchPlan plan{.doubles = RowMajorMatrix<double>(tree_.rows(), tree_.cols()), .scale = scale_};
+    for (Index p = 0; p < tree_.rows(); ++p) {
+      const double* row = tree_.panel(p / kPanelRows) + p % kPanelRows;
+      for (Index j = 0; j < tree_.cols(); ++j)
+        plan.doubles(tree_.source_row(p), j) = row[j * kPanelRows] / scale_;
+    }
+    return plan;
+  }
+
   double scale() const override { return scale_; }
   bool is_exact() const override { return true; }
 

@@ -39,12 +39,16 @@ class DensityFitter {
         stream_(check, X, 0, training_, /*keep_copies_together=*/true) {
     constexpr Index kRowsForMixture = 1 << 15;
     training_.progress = monitor_.after();
-    const Eigen::MatrixXd rows = stream_.peek(kRowsForMixture);
+    Eigen::MatrixXd rows = stream_.peek(kRowsForMixture);
     check.between("options.base_components", options.base_components, 0, rows.rows());
-    continuous_columns(check, rows, X.epsilon());
-    white_ = triangular_whitening(check, rows, X.epsilon(), options.threads);
+    const std::vector<ColumnProfile> columns = continuous_columns(check, rows, X.epsilon());
+    white_ = bulk_whitening(check, rows, columns, X.epsilon(), options.threads);
+    dequantizer_ = Dequantizer(columns);
+    dequantizer_.spread(rows, Random(options.seed, "rounding"));
+    raw_held_out_ = stream_.held_out();
+    dequantizer_.spread(raw_held_out_, Random(options.seed, "held-out rounding"));
     rows_ = whitened<double>(rows, white_.mean, white_.forward, options.threads);
-    held_out_ = whitened<double>(stream_.held_out(), white_.mean, white_.forward, options.threads);
+    held_out_ = whitened<double>(raw_held_out_, white_.mean, white_.forward, options.threads);
     mixture_ = options.base_components > 1
                    ? fit_gaussian_mixture(rows_, options.base_components, rough())
                    : fit_data_mixture(rows_, held_out_, rough());
@@ -114,7 +118,7 @@ class DensityFitter {
         white_.mean, white_.forward, white_.log_abs_det, energy_on(base),
         adversary_ ? adversary_->noise<Scalar>() : as_noise<Scalar>(mixture_)};
     training_.start = fit.model.start(rows_);
-    WhitenedSampler<Scalar> sampler(check_, fit.mean, fit.whitening, fit.noise, training_,
+    WhitenedSampler<Scalar> sampler(check_, white_, dequantizer_, fit.noise, training_,
                                     std::max<Index>(mixture_.weights.size(), 16), adversary_);
     // A flow leaves the network little to learn, and makes each step dear.
     const int patience = adversary_ && base.name() == fit.noise.name() ? 2 : 5;
@@ -129,7 +133,7 @@ class DensityFitter {
     fit.log_partition = weights.log_mean;
     fit.summary = {
         found.minimum.summary, sampler.name(),
-        fit.log_density(stream_.held_out(), options_.threads).mean(), likelihood(base),
+        fit.log_density(raw_held_out_, options_.threads).mean(), likelihood(base),
         std::sqrt(std::max(0.0, 1 / weights.effective_share - 1) / last.noise().total_weight)};
     return fit;
   }
@@ -140,6 +144,8 @@ class DensityFitter {
   TrainingOptions training_;
   RowStream stream_;
   Whitening white_;
+  Dequantizer dequantizer_;
+  Eigen::MatrixXd raw_held_out_;
   Eigen::MatrixXd rows_;  // whitened, as are the next
   Eigen::MatrixXd held_out_;
   GaussianMixtureFit mixture_;

@@ -8,6 +8,7 @@
 #include "unnorm/engine/importance.hpp"
 #include "unnorm/engine/sampler.hpp"
 #include "unnorm/engine/training_options.hpp"
+#include "unnorm/flow/whitening.hpp"
 #include "unnorm/neural/adversary.hpp"
 
 namespace unnorm::detail {
@@ -42,12 +43,12 @@ class WhitenedSampler final : public Sampler<Scalar> {
  public:
   /// It keeps `noise`, which lives on the whitened rows, up to date, by training the adversary,
   /// or without one by a mixture of up to so many components. The arguments must outlive it.
-  WhitenedSampler(const Check& check, const Eigen::VectorXd& mean, const Eigen::MatrixXd& whitening,
+  WhitenedSampler(const Check& check, const Whitening& white, const Dequantizer& dequantizer,
                   AnyNoise<Scalar>& noise, const TrainingOptions& options, Index components,
                   std::optional<Adversary> adversary)
       : check_(check),
-        mean_(mean),
-        whitening_(whitening),
+        white_(white),
+        dequantizer_(dequantizer),
         noise_(noise),
         options_(options),
         components_(components),
@@ -64,7 +65,10 @@ class WhitenedSampler final : public Sampler<Scalar> {
                             ? std::clamp<Index>(128 * rows.rows(), 1 << 11, 1 << 14)
                             : noise_count(check_, options_.noise_ratio,
                                           static_cast<double>(rows.rows()), rows.cols());
-    const Matrix<Scalar> Z = whitened<Scalar>(rows, mean_, whitening_, 1);
+    auto x = map_blocks<Eigen::MatrixXd, double>(rows, rows.cols(), 1,
+                                                 [](const Block<double>& same) { return same; });
+    dequantizer_.spread(x, Random(seed, "rounding"));
+    const Matrix<Scalar> Z = whitened<Scalar>(x, white_.mean, white_.forward, 1);
     return {shared(copy_points(Z, noise_, options_.threads)),
             shared(draw_points(noise_, count, seed, "noise", options_.threads))};
   }
@@ -74,7 +78,7 @@ class WhitenedSampler final : public Sampler<Scalar> {
   /// Fits the noise to its own points, under the weights that make them a sample of the model.
   Adaptation adapt(const Contrast<Scalar>& pilot, const Minimum& fit, const Limits&) override {
     const Importance found = importance(pilot, fit.x);
-    const Index d = mean_.size();
+    const Index d = white_.mean.size();
     Eigen::MatrixXd points(pilot.noise().count, d);
     Eigen::VectorXd weights(points.rows());
     for_each_log_weight(pilot, fit.x, [&](Index b, const Column<double>& log_weights) {
@@ -101,8 +105,8 @@ class WhitenedSampler final : public Sampler<Scalar> {
 
  private:
   Check check_;
-  const Eigen::VectorXd& mean_;
-  const Eigen::MatrixXd& whitening_;
+  const Whitening& white_;
+  const Dequantizer& dequantizer_;
   AnyNoise<Scalar>& noise_;
   const TrainingOptions& options_;
   Index components_;

@@ -1,6 +1,7 @@
 // Any noise behind one type, so that a fit can keep the noise that it chose or was given.
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -21,7 +22,16 @@ class AnyNoise {
   /// Keeps a copy of the noise.
   template <class N>
   requires(!std::same_as<N, AnyNoise> && Noise<N>) AnyNoise(N noise)
-      : noise_(std::make_shared<Holder<N>>(std::move(noise))) {}
+      : noise_(hold(in_own_precision(std::move(noise)))) {}
+
+  /// The noise that is held, if it is an N; otherwise null. Noise of the other scalar type is held
+  /// within an AnyNoise of that type.
+  template <class N>
+  const N* target() const {
+    const std::any address = noise_->address();
+    const auto* found = std::any_cast<const N*>(&address);
+    return found != nullptr ? *found : nullptr;
+  }
 
   /// The number of variables.
   Index dimension() const { return noise_->dimension(); }
@@ -42,6 +52,7 @@ class AnyNoise {
  private:
   struct Interface {
     virtual ~Interface() = default;
+    virtual std::any address() const = 0;
     virtual Index dimension() const = 0;
     virtual Support support() const = 0;
     virtual std::string name() const = 0;
@@ -55,6 +66,7 @@ class AnyNoise {
     N noise;
     explicit Holder(N held) : noise(std::move(held)) {}
 
+    std::any address() const override { return &noise; }
     Index dimension() const override { return noise.dimension(); }
 
     Support support() const override {
@@ -94,8 +106,25 @@ class AnyNoise {
     }
   };
 
+  /// So a Holder is compiled for each noise once, not for both scalar types.
+  template <class N>
+  static auto in_own_precision(N noise) {
+    using Own = typename N::Scalar;
+    return std::conditional_t<std::same_as<Own, S>, N, AnyNoise<Own>>(std::move(noise));
+  }
+
+  /// Defined outside the class, as AnyModel's is.
+  template <class N>
+  static std::shared_ptr<const Interface> hold(N noise);
+
   std::shared_ptr<const Interface> noise_;
 };
+
+template <Real S>
+template <class N>
+auto AnyNoise<S>::hold(N noise) -> std::shared_ptr<const Interface> {
+  return std::make_shared<Holder<N>>(std::move(noise));
+}
 
 template <Noise N>
 AnyNoise(N) -> AnyNoise<typename N::Scalar>;

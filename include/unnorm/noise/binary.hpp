@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "unnorm/noise/any_noise.hpp"
 #include "unnorm/noise/categorical.hpp"
 
 namespace unnorm {
@@ -53,5 +54,7 @@ class BinaryNoise : public CategoricalNoise<S> {
     return CategoricalNoise<S>(ProductSet(std::ssize(odds), Domain::of({low, high})), odds);
   }
 };
+
+UNNORM_HELD_IN_LIBRARY(AnyNoise, BinaryNoise)
 
 }  // namespace unnorm

@@ -45,6 +45,9 @@ class BlendedNoise {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   AnyNoise<S> main_;
   AnyNoise<S> other_;
   double share_;

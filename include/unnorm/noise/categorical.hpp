@@ -50,6 +50,9 @@ class CategoricalNoise {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   static Index checked_size(const detail::Check& check, const Domain& domain, Index j) {
     check.that(domain.size() <= kMaxValues, detail::text("the domain of variable ", j),
                domain.name(), "a set of at most ", kMaxValues, " values");
@@ -66,6 +69,8 @@ class CategoricalNoise {
   std::vector<Eigen::VectorXd> log_probabilities_;
   std::vector<detail::DiscreteDistribution> samplers_;
 };
+
+UNNORM_HELD_IN_LIBRARY(AnyNoise, CategoricalNoise)
 
 }  // namespace unnorm
 

@@ -75,8 +75,13 @@ class ExponentialNoise {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   Eigen::VectorXd means_;
   double log_peak_ = 0;
 };
+
+UNNORM_HELD_IN_LIBRARY(AnyNoise, ExponentialNoise)
 
 }  // namespace unnorm

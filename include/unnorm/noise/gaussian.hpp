@@ -42,6 +42,9 @@ class GaussianNoise {
   void sample(Random& random, Block<S>& out) const;
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   GaussianNoise() = default;
 
   /// Sets the roots, unless the correlation is not positive definite. The Cholesky factor is
@@ -53,6 +56,8 @@ class GaussianNoise {
   Matrix<S> inverse_root_;
   double log_peak_ = 0;
 };
+
+UNNORM_HELD_IN_LIBRARY(AnyNoise, GaussianNoise)
 
 }  // namespace unnorm
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "unnorm/core/log_sum_exp.hpp"
+#include "unnorm/noise/any_noise.hpp"
 #include "unnorm/noise/gaussian.hpp"
 #include "unnorm/stats/resample.hpp"
 
@@ -22,7 +23,7 @@ class GaussianMixtureNoise {
 
   /// From a positive weight for each component. The weights are scaled to sum to 1.
   GaussianMixtureNoise(const Eigen::VectorXd& weights, std::vector<GaussianNoise<S>> components)
-      : weights_(weights), components_(std::move(components)), chooser_(weights) {
+      : weights_(weights), components_(std::move(components)) {
     const detail::Check check("GaussianMixtureNoise");
     check.not_empty("weights", weights);
     check.size("components", std::ssize(components_), size());
@@ -32,6 +33,7 @@ class GaussianMixtureNoise {
                  components_[k].dimension(), dimension());
     }
     weights_ /= weights_.sum();
+    chooser_ = detail::DiscreteDistribution(weights_);
   }
 
   /// The number of variables.
@@ -95,9 +97,15 @@ class GaussianMixtureNoise {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+  GaussianMixtureNoise() = default;
+
   Eigen::VectorXd weights_;
   std::vector<GaussianNoise<S>> components_;
   detail::DiscreteDistribution chooser_;
 };
+
+UNNORM_HELD_IN_LIBRARY(AnyNoise, GaussianMixtureNoise)
 
 }  // namespace unnorm

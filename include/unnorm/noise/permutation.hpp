@@ -41,8 +41,13 @@ class PermutationNoise {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   Permutations orders_;
   double log_count_ = 0;
 };
+
+UNNORM_HELD_IN_LIBRARY(AnyNoise, PermutationNoise)
 
 }  // namespace unnorm

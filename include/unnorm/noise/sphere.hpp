@@ -45,8 +45,13 @@ class SphereNoise {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   Sphere sphere_;
   double log_area_;
 };
+
+UNNORM_HELD_IN_LIBRARY(AnyNoise, SphereNoise)
 
 }  // namespace unnorm

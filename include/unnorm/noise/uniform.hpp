@@ -54,8 +54,13 @@ class UniformNoise {
   }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   Box box_;
   double log_volume_ = 0;
 };
+
+UNNORM_HELD_IN_LIBRARY(AnyNoise, UniformNoise)
 
 }  // namespace unnorm

@@ -52,7 +52,9 @@ inline std::ostream& operator<<(std::ostream& stream, const NonlinearIcaSummary&
   if (summary.identified()) return stream << '\n';
   stream << "\nunidentified   components (from 0)";
   for (const Index component : summary.unidentified) stream << ' ' << component;
-  return stream << ": the segments differ too little to separate these\n";
+  return stream
+         << ": the segments differ too little for these, or they depend on each other within "
+            "segments, as noise or a drift can make them\n";
 }
 
 }  // namespace unnorm

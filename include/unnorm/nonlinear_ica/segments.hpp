@@ -36,8 +36,9 @@ UNNORM_LAZY Segments find_segments(const Check& check, Index rows, const DataVie
   }
   constexpr Index kFewestRows = 10;  // in a segment, on average
   check.that(segments.count >= 2 && segments.count <= std::min<Index>(rows / kFewestRows, 1 << 14),
-             "the number of segments", segments.count, "between 2 and 16384, with ", kFewestRows,
-             " rows for each on average");
+             "the number of segments", segments.count,
+             "between 2 and 16384, and at most one for each ", kFewestRows, " of the ", rows,
+             " rows");
   for (Index i = 0; labels == nullptr && i < rows; ++i) segments.of_row[i] = i * parts / rows;
   return segments;
 }

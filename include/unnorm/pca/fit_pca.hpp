@@ -85,6 +85,9 @@ class PcaAccumulator {
   Pca<Scalar> fit(const PcaOptions& options = {}) const;
 
  private:
+  template <class>
+  friend struct detail::Fields;
+
   UNNORM_LAZY void include(const detail::Moments& more);
 
   Index rows_ = 0;

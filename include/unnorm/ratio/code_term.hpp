@@ -53,6 +53,10 @@ class CodeTerms {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+  CodeTerms() = default;
+
   struct Term {
     Indices columns;
     Eigen::MatrixXd centres{};  // of z, a column for each code

@@ -77,6 +77,10 @@ class CommonFrame {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+  CommonFrame() = default;
+
   /// The warp for column j of both samples, or the identity unless it makes them much more
   /// Gaussian.
   UNNORM_LAZY static Warp common_warp(const TwoSamples& samples, Index j) {

@@ -82,6 +82,10 @@ class ResidualNetworks {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+  ResidualNetworks() = default;
+
   /// Enough rows of both samples for a covariance. Every row weighs the same: whitening shortens
   /// those that weigh more, held out or not, and a network would tell the samples apart by that.
   UNNORM_LAZY static Eigen::MatrixXd pooled(const Eigen::MatrixXd& p, const Eigen::MatrixXd& q) {
@@ -115,7 +119,7 @@ class ResidualNetworks {
     constexpr double kMeanSize = 0.8;  // of a standard normal number, whose size varies by 2/3
     Block<double> white;
     multiply(Block<double>(scaler_(z).rowwise() - mean_.transpose()), whiten_, white);
-    for (Index i = 0; i < white.size(); ++i) white(i) = soft_clip(white(i), 3);
+    for (Index i = 0; i < white.size(); ++i) white(i) = compress_tails(white(i), 3);
     Block<double> both(kBlockRows, 2 * z.cols());
     both << white, 1.5 * (white.array().abs() - kMeanSize).matrix();
     return both;

@@ -10,14 +10,9 @@
 #include "unnorm/linalg/moments.hpp"
 #include "unnorm/stats/column_profile.hpp"
 #include "unnorm/stats/normal_quantile.hpp"
+#include "unnorm/stats/tails.hpp"
 
 namespace unnorm::detail {
-
-/// z up to ±limit, and growing like a logarithm beyond. It is finite even for an infinite z.
-inline double soft_clip(double z, double limit) {
-  if (std::abs(z) <= limit) return z;
-  return std::copysign(limit * (1 + std::log(std::min(std::abs(z), 1e300) / limit)), z);
-}
 
 /// Puts the bulk of each column at about 0 ± 1, and draws its outliers in.
 class RobustScaler {
@@ -25,6 +20,7 @@ class RobustScaler {
   /// In deviations. It is so far out that it bends no linear relation between Gaussians.
   static constexpr double kLimit = 8;
 
+  RobustScaler() = default;
   explicit RobustScaler(const DataView& x) {
     for (Index j = 0; j < x.cols(); ++j) {
       const ColumnProfile column(x, j);
@@ -40,12 +36,16 @@ class RobustScaler {
   template <class Points>
   Points operator()(Points x) const {
     for (Index j = 0; j < x.cols(); ++j) {
-      for (double& value : x.col(j)) value = soft_clip((value - centres_[j]) / scales_[j], kLimit);
+      for (double& value : x.col(j))
+        value = compress_tails((value - centres_[j]) / scales_[j], kLimit);
     }
     return x;
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   std::vector<double> centres_;
   std::vector<double> scales_;
 };

@@ -43,6 +43,9 @@ class QuantileTable {
   }
 
  private:
+  template <class>
+  friend struct Fields;
+
   static std::size_t piece(const std::vector<double>& knots, double value) {
     return std::upper_bound(knots.begin() + 1, knots.end() - 1, value) - knots.begin() - 1;
   }

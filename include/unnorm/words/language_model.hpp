@@ -73,6 +73,10 @@ class LanguageModel {
   UNNORM_LAZY double perplexity(const Corpus& corpus) const { return score(corpus).perplexity; }
 
  private:
+  template <class>
+  friend struct detail::Fields;
+  LanguageModel() = default;
+
   std::shared_ptr<const detail::LanguageWeights> weights_;
 };
 

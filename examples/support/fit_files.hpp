@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <iostream>
+#include <stdexcept>
+#include <string>
+
+#include "support/command_line.hpp"
+#include "unnorm/save.hpp"
+
+namespace example {
+
+/// The options --save and --load of an example that scores rows.
+class FitFiles {
+ public:
+  Argument save_option() { return {"--save", &save_, "a .npz file to save the fit to"}; }
+  Argument load_option() { return {"--load", &load_, "a saved fit to apply, instead of fitting"}; }
+  bool saves() const { return !save_.empty(); }
+  bool loads() const { return !load_.empty(); }
+
+  /// The saved fit, or else what `fit_anew` returns. It is saved if that was asked, but never over
+  /// the file `input`.
+  template <class Function>
+  auto get(const std::string& input, const Function& fit_anew) const {
+    if (std::error_code absent; std::filesystem::equivalent(save_, input, absent))
+      throw std::runtime_error("--save would overwrite the input " + input);
+    auto fit = loads() ? unnorm::load<decltype(fit_anew())>(load_) : fit_anew();
+    if (saves()) {
+      unnorm::save(fit, save_);
+      std::cout << "Wrote " << save_ << '\n';
+    }
+    return fit;
+  }
+
+ private:
+  std::string save_;
+  std::string load_;
+};
+
+}  // namespace example
