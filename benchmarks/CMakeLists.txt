@@ -1,4 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT MPI_CXX_FOUND)
+  list(FILTER sources EXCLUDE REGEX "/ranks\\.cpp$")
+endif()
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(benchmark_${name} "${source}")
@@ -7,6 +10,9 @@ foreach(source IN LISTS sources)
   target_link_libraries(benchmark_${name} PRIVATE example_support unnorm::compiled)
   target_precompile_headers(benchmark_${name} REUSE_FROM example_support)
 endforeach()
+if(TARGET benchmark_ranks)
+  target_link_libraries(benchmark_ranks PRIVATE MPI::MPI_CXX)
+endif()
 
 # The kernel again without -march=native, and so header-only, to show what that flag is worth.
 if(TARGET benchmark_kernel)

@@ -19,6 +19,10 @@ install_peers() {
 }
 
 names=${*:-$(cd benchmarks && ls | sed -n -E 's/\.(cpp|py)$//p' | sort -u)}
+if [ $# = 0 ] && ! command -v mpirun >/dev/null; then
+  echo "Skipping ranks, which needs MPI."
+  names=$(echo "$names" | grep -vx ranks)
+fi
 targets=
 for name in $names; do
   if [ ! -f "benchmarks/$name.cpp" ] && [ ! -f "benchmarks/$name.py" ]; then

@@ -1,6 +1,7 @@
 #include "unnorm/core/checks_impl.hpp"
 #include "unnorm/core/data_view_impl.hpp"
 #include "unnorm/core/parallel_impl.hpp"
+#include "unnorm/core/ranks_impl.hpp"
 #include "unnorm/core/support_impl.hpp"
 
 namespace unnorm {

@@ -3,6 +3,7 @@ option(UNNORM_UNITY "Compile the tests as a few large files, which is far faster
 option(UNNORM_PROJECT_CHECKS "Also test the examples, the README and the packaging" ON)
 
 unnorm_find_catch2()
+find_package(Threads REQUIRED)
 
 add_library(test_support OBJECT support/main.cpp support/reference_data.cpp)
 target_include_directories(test_support PUBLIC .)
@@ -19,7 +20,7 @@ endif()
 # enough for a compiler job to stay under 2 GB.
 set(groups "core|linalg|stats|optimize|examples|pca|cluster|regression" "autodiff|model"
            "noise|mixture|anomaly|ratio" "contrast|engine|neural" "ica|filters" "words|neighbors|embedding"
-           "nn|flow|autoencoder|nonlinear_ica" "archive|npy")
+           "nn|flow|autoencoder|nonlinear_ica" "archive|npy|ranks")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
 foreach(source IN LISTS sources)
   string(REGEX MATCH "^[^/]*" name "${source}")
@@ -31,7 +32,7 @@ foreach(source IN LISTS sources)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${name})
 endforeach()
 add_executable(unnorm_tests ${sources})
-target_link_libraries(unnorm_tests PRIVATE test_support example_support unnorm::compiled)
+target_link_libraries(unnorm_tests PRIVATE test_support example_support unnorm::compiled Threads::Threads)
 target_compile_definitions(unnorm_tests PRIVATE "UNNORM_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 target_precompile_headers(unnorm_tests PRIVATE ../cmake/precompiled.hpp support/catch.hpp
                           <unnorm/unnorm.hpp>)
@@ -49,6 +50,8 @@ endif()
 catch_discover_tests(unnorm_tests ${selection} PROPERTIES
   SKIP_RETURN_CODE 4 FAIL_REGULAR_EXPRESSION "No test cases matched"
   ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+add_subdirectory(ranks/mpi)
 
 if(UNNORM_PROJECT_CHECKS)
   add_subdirectory(checks)

@@ -13,10 +13,10 @@ _BUILD = Path(__file__).resolve().parents[2] / "build" / "benchmark" / "benchmar
 _SCRATCH = tempfile.TemporaryDirectory(prefix="unnorm-")
 
 
-def run(name: str, *arguments: object) -> dict[str, float]:
+def run(name: str, *arguments: object, launcher: tuple[str, ...] = ()) -> dict[str, float]:
     """Runs the program built from `name`.cpp and returns what it passed to bench::report."""
     program = Path(os.environ.get("UNNORM_BENCHMARK_DIR", _BUILD)) / name
-    output = subprocess.check_output([str(program), *map(str, arguments)], text=True)
+    output = subprocess.check_output([*launcher, str(program), *map(str, arguments)], text=True)
     pairs = (line.rsplit(" ", 1) for line in output.splitlines())
     return {key: float(value) for key, value in pairs}
 

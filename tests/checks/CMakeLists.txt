@@ -23,6 +23,11 @@ if(UNNORM_BUILD_EXAMPLES)
     unnorm_add_run("Example ${name} runs" example_${name} ${quick_${name}})
   endforeach()
 endif()
+if(TARGET example_spread AND MPIEXEC_EXECUTABLE)
+  add_dependencies(programs example_spread)
+  unnorm_add_mpi_test("Example spread runs" 2 example_spread)
+  set_tests_properties("Example spread runs" PROPERTIES LABELS programs)
+endif()
 
 # Each ```cpp block of the README is a whole program, which is built both ways. It gets no
 # precompiled header, which would hide a missing include.

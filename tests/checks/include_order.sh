@@ -60,6 +60,9 @@ fi
 if grep -rn 'Eigen::internal' .; then
   fail "Eigen::internal may change in any release."
 fi
+if grep -rlE 'mpi\.h|\bMPI_[A-Za-z]+\(' . | grep -v '^\./mpi\.hpp'; then
+  fail "Only mpi.hpp may use MPI."
+fi
 if grep -rlE 'pragma omp|omp_[a-z_]+\(|_OPENMP' . | grep -vE '^\./core/(parallel|build_flags)'; then
   fail "Only core/parallel.hpp and its definitions may use OpenMP."
 fi

@@ -29,7 +29,8 @@ TEST_CASE("Matrices that NumPy wrote are read, in any order, type and compressio
     const auto squares = load<Eigen::VectorXd>(from_numpy(file), "squares");
     REQUIRE(squares.size() == 1000);
     for (Index i = 0; i < 1000; ++i) CHECK(squares[i] == static_cast<double>(i * i % 251));
-    CHECK_THROWS_WITH(load<Matrix<bool>>(from_numpy(file), "rows"), ContainsText("holds 2"));
+    CHECK_THROWS_WITH(load<Matrix<bool>>(from_numpy(file), "rows"),
+                      ContainsText("the type asked for cannot"));
     CHECK_THROWS_WITH(load<Eigen::VectorXd>(from_numpy(file), "rows"),
                       ContainsText("another shape"));
     CHECK_THROWS_WITH(load<Eigen::MatrixXd>(from_numpy(file), "text"),

@@ -117,7 +117,7 @@ class ClusterSums {
     Index moves = 0;
     for_each_row(moved, [&](Index i) {
       const Index row = first + i;
-      if (row >= points_->rows()) return;
+      if (row >= points_->counted()) return;
       if (counted_[row] != kNowhere) add(row, counted_[row], -1, totals.data());
       add(row, labels[row], 1, totals.data());
       counted_[row] = labels[row];
@@ -130,25 +130,28 @@ class ClusterSums {
   /// the clusters instead. Returns the number of rows moved.
   Index move_wide_rows(const Eigen::VectorXi& labels) {
     std::vector<Index> moved;
-    for (Index row = 0; row < points_->rows(); ++row) {
+    for (Index row = 0; row < points_->counted(); ++row) {
       if (labels[row] != counted_[row]) moved.push_back(row);
     }
     const int threads = points_->threads(std::ssize(moved) * points_->cols() / points_->rows());
     const Index tasks = thread_count(threads);
+    Eigen::VectorXd totals = Eigen::VectorXd::Zero(sums_.size() + 1);
     parallel_for(tasks, threads, [&](Index task, int) {
       const Index first = sums_.cols() * task / tasks;
       const Index last = sums_.cols() * (task + 1) / tasks;
       const auto is_mine = [&](Index c) { return first <= c && c < last; };
       for (const Index row : moved) {
-        if (is_mine(counted_[row])) add(row, counted_[row], -1, sums_.data());
-        if (is_mine(labels[row])) add(row, labels[row], 1, sums_.data());
+        if (is_mine(counted_[row])) add(row, counted_[row], -1, totals.data());
+        if (is_mine(labels[row])) add(row, labels[row], 1, totals.data());
       }
     });
     for (const Index row : moved) counted_[row] = labels[row];
-    return std::ssize(moved);
+    totals[sums_.size()] = static_cast<double>(moved.size());
+    return take_in(std::move(totals));
   }
 
-  Index take_in(const Eigen::VectorXd& totals) {
+  Index take_in(Eigen::VectorXd totals) {
+    points_->ranks().reduce(totals);
     Eigen::Map<Eigen::VectorXd>(sums_.data(), sums_.size()) += totals.head(sums_.size());
     return static_cast<Index>(totals[sums_.size()]);
   }
@@ -168,13 +171,16 @@ class ClusterSums {
       sums_.col(c).setZero();
     }
     if (heaviest.empty()) return false;
-    for (Index row = 0; row < points_->rows(); ++row) {
+    for (Index row = 0; row < points_->counted(); ++row) {
       const int c = counted_[row];
       if (heaviest[c] < 0) continue;
       counted_[row] = kNowhere;
       if (points_->weight(row) <= heaviest[c]) continue;
       heaviest[c] = points_->weight(row);
       points_->copy_row(row, &origins_(0, c));
+    }
+    for (Index c = 0; points_->ranks().is_spread() && c < sums_.cols(); ++c) {
+      if (heaviest[c] >= 0) origins_.col(c) = points_->best_of_ranks(heaviest[c], origins_.col(c));
     }
     return true;
   }

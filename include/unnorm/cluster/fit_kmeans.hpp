@@ -7,6 +7,7 @@
 #include "unnorm/core/data_view.hpp"
 #include "unnorm/core/errors.hpp"
 #include "unnorm/core/progress.hpp"
+#include "unnorm/core/ranks.hpp"
 
 namespace unnorm {
 
@@ -30,6 +31,8 @@ struct KMeansOptions {
   /// Trades a little inertia for time, as a codebook may: one run, which ends once a step gains
   /// less than 0.1%.
   bool quick = false;
+  /// The processes that each pass a part of the rows; see `mpi_ranks`.
+  Ranks ranks{};
 };
 
 /// How a k-means fit went.

@@ -5,9 +5,11 @@
 #include <optional>
 
 #include "unnorm/cluster/breathing.hpp"
+#include "unnorm/cluster/coreset.hpp"
 #include "unnorm/cluster/distances.hpp"
 #include "unnorm/cluster/fit_kmeans.hpp"
 #include "unnorm/core/map_blocks.hpp"
+#include "unnorm/core/on_ranks.hpp"
 #include "unnorm/linalg/projection.hpp"
 
 namespace unnorm {
@@ -51,7 +53,8 @@ Eigen::VectorXi nearest_centers(const DataView& x, const Eigen::MatrixXd& center
   // distances lose at most 20 of their 53 bits to the length of the row.
   const double cap =
       1024 * std::min(centers.cwiseAbs().maxCoeff(), std::numeric_limits<double>::max() / 1024);
-  const Points<Scalar> points(x, {}, threads, layout_for(x.cols(), centers.rows()), cap, cap);
+  const Points<Scalar> points(x.local(), {}, threads, layout_for(x.cols(), centers.rows()), cap,
+                              cap);
   Assignment<Scalar> assignment(points);
   assignment.update(points.to_centers(centers));
   Eigen::VectorXi labels = assignment.labels().head(x.rows());
@@ -66,11 +69,12 @@ Eigen::VectorXi nearest_centers(const DataView& x, const Eigen::MatrixXd& center
 UNNORM_LAZY void check_kmeans(const DataView& x, Index k, const KMeansOptions& options) {
   const Check check("fit_kmeans");
   check.data("X", x, options.threads);
-  check.that(1 <= k && k <= x.rows(), "k", k, "between 1 and the number of rows, ", x.rows());
+  check.that(1 <= k && k <= x.total_rows(), "k", k, "between 1 and the number of rows, ",
+             x.total_rows());
   check.that(options.max_iterations >= 1, "options.max_iterations", options.max_iterations,
              "at least 1");
   check.non_negative("options.tolerance", options.tolerance);
-  check.weights("options.weights", options.weights, x.rows());
+  check.weights("options.weights", options.weights, x.rows(), x.part());
   const Eigen::MatrixXd& start = options.initial_centers;
   if (start.size() == 0) return;
   if (start.rows() != k || start.cols() != x.cols()) {
@@ -87,7 +91,7 @@ void check_resolution(const Lloyd<Scalar>& state) {
   if (state.inertia() > kVanishing) return;
   const Points<Scalar>& points = state.points();
   Eigen::VectorXd x(points.cols());
-  for (Index row = 0; row < points.rows(); ++row) {
+  for (Index row = 0; row < points.counted(); ++row) {
     points.copy_row(row, x.data());
     x -= state.centers().col(state.label(row));
     if ((x.array() == 0).all() || x.squaredNorm() > kVanishing) continue;
@@ -99,21 +103,55 @@ void check_resolution(const Lloyd<Scalar>& state) {
 }
 
 template <Real Scalar>
-KMeansFit<Scalar> fit_kmeans(const DataView& x, Index k, const KMeansOptions& options) {
+KMeansFit<Scalar> kmeans_of_rows(const DataView& x, Index k, const KMeansOptions& options);
+
+/// Seeding and breathing pick out single rows, so among ranks each runs them on a coreset. A first
+/// coreset gives rough centres, by which a second finds the rare rows that lie far out.
+template <Real Scalar>
+Lloyd<Scalar> search_on_ranks(const Points<Scalar>& points, Index k, const KMeansOptions& options,
+                              KMeansSummary& summary) {
+  const Index size = std::max(128 * k, std::min<Index>(32768, (Index{1} << 22) / points.cols()));
+  const auto centers_of = [&](const Coreset& coreset, bool quick) {
+    KMeansOptions own = options;
+    own.weights = coreset.weights;
+    own.quick = quick;
+    if (quick) own.progress = {};
+    // If rows are few and some have no weight, centres repeat.
+    const Index found = std::min(k, coreset.rows.rows());
+    const KMeansFit<Scalar> fit = kmeans_of_rows<Scalar>(coreset.rows, found, own);
+    summary = fit.summary;
+    return points.to_centers(
+        fit.centers.template cast<double>().replicate((k - 1) / found + 1, 1).topRows(k));
+  };
+  const int rank = points.ranks().rank();
+  const auto weight = [&](Index i) { return points.weight(i); };
+  Lloyd<Scalar> state(
+      points, centers_of(draw_coreset(points, size / 4, Random(options.seed, "rough coreset", rank),
+                                      weight),
+                         true));
+  state.move_to(
+      centers_of(draw_coreset(state, size, Random(options.seed, "coreset", rank)), options.quick));
+  return state;
+}
+
+template <Real Scalar>
+KMeansFit<Scalar> kmeans_of_rows(const DataView& x, Index k, const KMeansOptions& options) {
   constexpr double kQuickTolerance = 5e-4;  // a step gains about twice what its centres' moves do
   check_kmeans(x, k, options);
   const Points<Scalar> points(x, options.weights, options.threads, layout_for(x.cols(), k));
   const bool plain = options.initial_centers.size() > 0;
   Random random(options.seed, "k-means");
-  Lloyd<Scalar> state(
-      points, plain ? points.to_centers(options.initial_centers) : seed_centers(points, k, random));
-
   KMeansFit<Scalar> fit;
   KMeansSummary& summary = fit.summary;
+  const bool is_spread = x.part().is_spread();
+  Lloyd<Scalar> state = plain ? Lloyd<Scalar>(points, points.to_centers(options.initial_centers))
+                        : is_spread ? search_on_ranks(points, k, options, summary)
+                                    : Lloyd<Scalar>(points, seed_centers(points, k, random));
   const double tolerance = std::max(options.tolerance, options.quick ? kQuickTolerance : 0);
-  summary.status = state.run(options.max_iterations, tolerance, options.progress);
-  summary.iterations = state.iterations();
-  if (!plain && !options.quick && summary.converged()) {
+  if (summary.status != Status::cancelled)
+    summary.status = state.run(options.max_iterations, tolerance, options.progress);
+  summary.iterations += state.iterations();
+  if (!plain && !is_spread && !options.quick && summary.converged()) {
     const double first_inertia = state.inertia();
     const Breathing search = breathe(state, options.max_iterations, random, options.progress);
     const int before = state.iterations();
@@ -129,13 +167,20 @@ KMeansFit<Scalar> fit_kmeans(const DataView& x, Index k, const KMeansOptions& op
   summary.distinct_centers = state.occupied();
   fit.centers = points.from_centers(state.centers());
   fit.inertia = points.from_squares(state.inertia());
-  if (points.rows() == x.rows()) {
+  if (points.counted() == x.rows()) {
     allocate_in_large_pages(fit.labels, x.rows());
     fit.labels = state.assignment().labels().head(x.rows());
   } else {
     fit.labels = nearest_centers<Scalar>(x, fit.centers.template cast<double>(), options.threads);
   }
   return fit;
+}
+
+template <Real Scalar>
+KMeansFit<Scalar> fit_kmeans(const DataView& x, Index k, const KMeansOptions& options) {
+  return on_ranks(options, [&](KMeansOptions& own, const Ranks& ranks) {
+    return kmeans_of_rows<Scalar>(spread_rows(Check("fit_kmeans"), x, ranks, &own.weights), k, own);
+  });
 }
 
 }  // namespace detail

@@ -114,13 +114,15 @@ class Lloyd {
     const auto gap = [&](Index row, Index c) {
       return points_->squared_distance(row, &centers_(0, c));
     };
-    for (Index row = 0; row < points_->rows(); ++row) gaps[row] = gap(row, label(row));
+    for (Index row = 0; row < points_->counted(); ++row) gaps[row] = gap(row, label(row));
     bool rows_left = true;
     for (Index c = 0; c < centers_.cols(); ++c) {
       if (!sums_.empty(c)) continue;
       const Index farthest = rows_left ? std::ranges::max_element(gaps) - gaps.begin() : 0;
-      rows_left = gaps[farthest] > 0;
+      rows_left = points_->ranks().any(gaps[farthest] > 0);
       points_->copy_row(farthest, &centers_(0, c));
+      centers_.col(c) =
+          points_->best_of_ranks(points_->counted() > 0 ? gaps[farthest] : -1, centers_.col(c));
       if (!rows_left) continue;
       parallel_for(points_->rows(), points_->threads(2 * d),
                    [&](Index row, int) { gaps[row] = std::min(gaps[row], gap(row, c)); });

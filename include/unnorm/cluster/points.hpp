@@ -55,12 +55,20 @@ template <Real Scalar>
 class Points {
  public:
   /// Copies x, cut off at ±cap. The scale leaves room for centres with coordinates up to `reach`.
-  Points(const DataView& x, const Eigen::VectorXd& weights, int threads,
+  Points(const DataView& given, const Eigen::VectorXd& weights, int threads,
          Layout layout = Layout::panels, double reach = 0,
          double cap = std::numeric_limits<double>::max())
-      : rows_(x.rows()), columns_(x.cols()), threads_(threads), is_wide_(layout == Layout::wide) {
+      : rows_(given.rows()),
+        columns_(given.cols()),
+        threads_(threads),
+        is_wide_(layout == Layout::wide),
+        ranks_(given.ranks()) {
     std::vector<Index> kept;
-    if (weights.size() > 0) kept = keep_positive(weights);
+    if (weights.size() > 0 || given.part().weighted) kept = keep_positive(weights);
+    // A rank without rows holds a row of zeros that counts for nothing, so that no kernel is empty.
+    counted_ = std::exchange(rows_, std::max<Index>(rows_, 1));
+    const Eigen::MatrixXd zeros = Eigen::MatrixXd::Zero(counted_ == 0 ? 1 : 0, columns_);
+    const DataView x = counted_ == 0 ? DataView(zeros) : given;
     allocate_in_large_pages(values_, kPanelRows, panels() * columns_);
     Eigen::VectorXd largest(panels());
     for_each_panel([&](Index p) {
@@ -71,7 +79,8 @@ class Points {
       entries(p) = entries(p).min(static_cast<Scalar>(cap)).max(static_cast<Scalar>(-cap));
     });
     is_cut_off_ = largest.maxCoeff() == cap;
-    scale_ = scale_for_squares<Scalar>(std::max(largest.maxCoeff(), reach));
+    scale_ = scale_for_squares<Scalar>(
+        ranks_.reduced(std::max(largest.maxCoeff(), reach), Reduction::max));
     find_middle();
     middle_ *= static_cast<Scalar>(scale_);
     if (is_wide_) rounded_ = RoundedRows(rows_, columns_);
@@ -82,6 +91,14 @@ class Points {
   }
 
   Index rows() const { return rows_; }
+  /// The rows that count: all, or none on a rank that was given none.
+  Index counted() const { return counted_; }
+  /// The point of the rank that has the greatest score.
+  Eigen::VectorXd best_of_ranks(double score, const Eigen::VectorXd& point) const {
+    return ranks_.first(ranks_.reduced(score, Reduction::max) == score ? point : Eigen::VectorXd());
+  }
+  /// Those that hold the other rows.
+  const Ranks& ranks() const { return ranks_; }
   Index cols() const { return columns_; }
   Index panels() const { return (rows_ + kPanelRows - 1) / kPanelRows; }
 
@@ -157,7 +174,9 @@ class Points {
  private:
   std::vector<Index> keep_positive(const Eigen::VectorXd& weights) {
     std::vector<Index> kept;
-    weight_unit_ = std::ldexp(1.0, std::ilogb(weights.maxCoeff()));
+    weight_unit_ = std::ldexp(
+        1.0,
+        std::ilogb(ranks_.reduced(weights.size() > 0 ? weights.maxCoeff() : 0, Reduction::max)));
     for (Index i = 0; i < weights.size(); ++i) {
       if (weights[i] == 0) continue;
       kept.push_back(i);
@@ -233,6 +252,8 @@ class Points {
   Index columns_;
   int threads_;
   bool is_wide_;
+  Ranks ranks_;
+  Index counted_ = 0;
   bool is_cut_off_ = false;
   double scale_ = 1;
   double weight_unit_ = 1;

@@ -77,7 +77,7 @@ class Check {
 
   /// There is at least one row and one column.
   void not_empty(std::string_view argument, const DataView& x) const {
-    if (x.rows() > 0 && x.cols() > 0) return;
+    if (x.total_rows() > 0 && x.cols() > 0) return;
     refuse(argument, " is empty (", x.rows(), " rows, ", x.cols(),
            " columns), but must have at least one row and one column");
   }
@@ -111,7 +111,13 @@ class Check {
   }
 
   /// Sample weights: none, or one for each row, finite, not negative and not all zero.
-  void weights(std::string_view argument, const Eigen::VectorXd& weights, Index rows) const;
+  void weights(std::string_view argument, const Eigen::VectorXd& weights, Index rows,
+               const Part& part = {}) const;
+
+  /// For a function that cannot be spread, but shares its options with one that can.
+  void one_process(const Ranks& ranks) const {
+    if (ranks.is_set()) refuse("options.ranks is set, but this function runs in one process");
+  }
 
  private:
   [[noreturn]] void throw_invalid(std::initializer_list<Printable> parts) const;

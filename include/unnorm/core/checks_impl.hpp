@@ -47,8 +47,8 @@ UNNORM_INLINE void Check::finite(std::string_view argument, const DataView& x, i
 }
 
 UNNORM_INLINE void Check::weights(std::string_view argument, const Eigen::VectorXd& weights,
-                                  Index rows) const {
-  if (weights.size() == 0) return;
+                                  Index rows, const Part& part) const {
+  if (weights.size() == 0 && !part.weighted) return;
   size(argument, weights.size(), rows);
   double sum = 0;
   for (Index i = 0; i < rows; ++i) {
@@ -56,7 +56,7 @@ UNNORM_INLINE void Check::weights(std::string_view argument, const Eigen::Vector
     if (is_finite(weights[i]) && weights[i] >= 0) continue;
     refuse(argument, " is ", weights[i], " at row ", i, ", but must be finite and not negative");
   }
-  positive(text("the sum of ", argument), sum);
+  positive(text("the sum of ", argument), part.ranks.reduced(sum));
 }
 
 UNNORM_INLINE Eigen::VectorXd as_vector(const Check& check, std::string_view argument,

@@ -7,6 +7,7 @@
 
 #include "unnorm/core/parallel.hpp"
 #include "unnorm/core/products.hpp"
+#include "unnorm/core/ranks.hpp"
 #include "unnorm/core/types.hpp"
 
 namespace unnorm {
@@ -37,6 +38,21 @@ class DataView {
   Index cols() const { return columns_; }
   /// The number of blocks that hold the samples.
   Index blocks() const { return detail::block_count(rows_); }
+  /// Where the rows lie among those of all ranks, if the library has spread them.
+  const detail::Part& part() const { return part_; }
+  /// Those ranks.
+  const Ranks& ranks() const { return part_.ranks; }
+  /// The number of samples on all of them.
+  Index total_rows() const { return part_.all(rows_); }
+  /// The same rows as that part. Without rows, it gets so many columns.
+  DataView as_part(detail::Part place, Index columns) const {
+    DataView spread = *this;
+    spread.part_ = std::move(place);
+    spread.columns_ = columns;
+    return spread;
+  }
+  /// The same rows, without regard to other ranks.
+  DataView local() const { return as_part({}, columns_); }
   /// The machine epsilon of the caller's scalar type.
   double epsilon() const {
     return is_float_ ? std::numeric_limits<float>::epsilon()
@@ -56,10 +72,10 @@ class DataView {
 
   /// A view of `count` columns, starting at `first`.
   DataView middle_cols(Index first, Index count) const {
-    DataView part = *this;
-    part.data_ = visit([&](auto x) -> const void* { return &x(0, first); });
-    part.columns_ = count;
-    return part;
+    DataView some = *this;
+    if (rows_ > 0) some.data_ = visit([&](auto x) -> const void* { return &x(0, first); });
+    some.columns_ = count;
+    return some;
   }
 
   /// A view with rows and columns exchanged.
@@ -83,6 +99,12 @@ class DataView {
   /// A copy of the chosen rows.
   template <Real Scalar>
   Matrix<Scalar> gather(std::span<const Index> chosen) const;
+
+  /// The same with the rows that the other ranks choose of theirs.
+  template <Real Scalar = double>
+  Matrix<Scalar> gather_all(std::span<const Index> chosen) const {
+    return ranks().stacked(gather<Scalar>(chosen));
+  }
 
  private:
   template <Real Scalar>
@@ -108,6 +130,7 @@ class DataView {
   Index row_stride_ = 0;
   Index column_stride_ = 0;
   std::shared_ptr<const void> storage_;
+  detail::Part part_;
 };
 
 namespace detail {

@@ -113,8 +113,8 @@ Embedding fit_embedding(const DataView& X, const EmbeddingOptions& options) {
     Eigen::MatrixXd points(X.rows(), options.dimension);
     for (Index i = 0; i < X.rows(); ++i) points.row(i) = fit.points.row(distinct.of_row[i]);
     fit.points = std::move(points);
-    fit.rows = std::make_shared<const EmbeddedRows>(EmbeddedRows{
-        X.cols(), options.metric, std::max<Index>(k, 1), search, std::move(distinct.firsts)});
+    fit.rows = std::make_shared<const EmbeddedRows>(
+        EmbeddedRows{X.cols(), options.metric, k, search, std::move(distinct.firsts)});
     return fit;
   });
 }

@@ -32,6 +32,10 @@ struct Batch {
   /// The loss is a sum of terms: those of each row if the batch is paired, and else one for each
   /// point. This is the number of their blocks, of which those of the data come first.
   Index blocks() const { return data_blocks() + (paired() ? 0 : noise->blocks()); }
+  /// The same for the terms of all ranks.
+  Index total_blocks() const {
+    return data->total_blocks() * runs + (paired() ? 0 : noise->total_blocks());
+  }
   Index data_blocks() const { return data->blocks() * runs; }
 
   /// ν: the noise points for each row.

@@ -32,6 +32,8 @@ struct Contrast {
   Index size() const { return model.parameter_count() + 1; }
   const PointSet<Scalar>& data() const { return *batch.data; }
   const PointSet<Scalar>& noise() const { return *batch.noise; }
+  /// Those that share the batch. Each numbers its own blocks from 0.
+  const Ranks& ranks() const { return data().ranks(); }
   /// T, the number of rows that the batch stands for.
   double rows() const { return data().total_weight; }
 
@@ -40,7 +42,8 @@ struct Contrast {
 
   /// `count` totals over the blocks of terms in [first, last): add(kernel, block, totals) is called
   /// with each block loaded at x. Every sum over a batch is taken here, in an order that does not
-  /// depend on the threads. A caller who keeps `kernels` between calls saves their allocation.
+  /// depend on the threads, and then over the ranks. A caller who keeps `kernels` between calls
+  /// saves their allocation.
   template <class Add>
   Eigen::VectorXd sum(const Eigen::VectorXd& x, Index first, Index last, Index count,
                       const Add& add, Kernels* kernels = nullptr) const {
@@ -56,7 +59,10 @@ struct Contrast {
       kernel.load(model, theta, constant, batch, first + item);
       add(kernel, first + item, totals);
     };
-    return parallel_sum(last - first, count, threads, add_block, min_chunk);
+    Eigen::VectorXd totals = parallel_sum(last - first, count, threads, add_block, min_chunk);
+    ranks().reduce({totals.data(), static_cast<std::size_t>(count)}, Reduction::sum,
+                   {x.data(), static_cast<std::size_t>(x.size())});
+    return totals;
   }
 
   /// Loss, gradient and overlap, in one pass. Without `with_gradient`, that of θ is left out.

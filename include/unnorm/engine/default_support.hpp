@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <tuple>
 #include <vector>
 
 #include "unnorm/engine/guarded_model.hpp"
@@ -43,21 +44,32 @@ Probe<Scalar> generic_probe(const AnyModel<Scalar>& model) {
   return {model, Eigen::VectorXd::Constant(model.parameter_count(), 0.5)};
 }
 
-/// A block of copies of one row of X.
-UNNORM_LAZY Block<double> copies_of_row(const DataView& X, Index row) {
-  Block<double> points(kBlockRows, X.cols());
-  for (Index j = 0; j < X.cols(); ++j) points.col(j).setConstant(X(row, j));
-  return points;
+/// Makes each kind that of the rows of all ranks.
+UNNORM_LAZY void combine_kinds(std::vector<ColumnKind>& kinds, const Ranks& ranks) {
+  Eigen::Matrix2Xd ends(2, std::ssize(kinds));
+  Eigen::Matrix2Xd flags(2, std::ssize(kinds));
+  for (Index j = 0; j < ends.cols(); ++j) ends.col(j) << kinds[j].least, -kinds[j].greatest;
+  ranks.reduce(ends, Reduction::min);
+  for (Index j = 0; j < ends.cols(); ++j) {
+    const bool has_none = kinds[j].least > kinds[j].greatest;
+    flags.col(j) << kinds[j].whole, has_none || kinds[j].within(ends(0, j), -ends(1, j));
+  }
+  ranks.reduce(flags, Reduction::min);
+  for (Index j = 0; ColumnKind & kind : kinds) {
+    std::tie(kind.least, kind.greatest, kind.whole, kind.two_valued) =
+        std::tuple(ends(0, j), -ends(1, j), flags(0, j) > 0, flags(1, j) > 0);
+    ++j;
+  }
 }
 
 /// Those of the variables in which ln φ is defined at 2 but not at −1, like a model of counts.
 template <Real Scalar>
-std::vector<Index> taking_counts(const AnyModel<Scalar>& model, const DataView& X, Index row,
+std::vector<Index> taking_counts(const AnyModel<Scalar>& model, const Eigen::VectorXd& row,
                                  const std::vector<Index>& variables) {
   constexpr Index kAtOnce = kBlockRows / 2;
   if (variables.empty()) return {};
   Probe<Scalar> probe = generic_probe(model);
-  Block<double> points = copies_of_row(X, row);
+  Block<double> points = row.transpose().replicate(kBlockRows, 1);
   std::vector<Index> found;
   for (Index first = 0; first < std::ssize(variables); first += kAtOnce) {
     const Index count = std::min(kAtOnce, std::ssize(variables) - first);
@@ -69,7 +81,7 @@ std::vector<Index> taking_counts(const AnyModel<Scalar>& model, const DataView& 
     for (Index k = 0; k < count; ++k) {
       const Index j = variables[first + k];
       if (!is_finite(values[2 * k]) && is_finite(values[2 * k + 1])) found.push_back(j);
-      points(2 * k, j) = points(2 * k + 1, j) = X(row, j);
+      points(2 * k, j) = points(2 * k + 1, j) = row[j];
     }
   }
   return found;
@@ -78,13 +90,13 @@ std::vector<Index> taking_counts(const AnyModel<Scalar>& model, const DataView& 
 /// Whether ln φ is defined at a row that is a permutation, but not once an entry of it changes: to
 /// a tie, or to an integer just beyond the items.
 template <Real Scalar>
-bool takes_only_permutations(const AnyModel<Scalar>& model, const DataView& X, Index row,
+bool takes_only_permutations(const AnyModel<Scalar>& model, const Eigen::VectorXd& row,
                              Index first_item) {
-  Block<double> points = copies_of_row(X, row);
+  Block<double> points = row.transpose().replicate(kBlockRows, 1);
   Random random(0, "ties");
   for (Index i = 1; i < kBlockRows; ++i) {
-    double& entry = points(i, i % X.cols());
-    const auto other = static_cast<double>(first_item - 1 + random.below(X.cols() + 1));
+    double& entry = points(i, i % row.size());
+    const auto other = static_cast<double>(first_item - 1 + random.below(row.size() + 1));
     entry = other < entry ? other : other + 1;
   }
   const Column<double> values = generic_probe(model)(points);
@@ -101,9 +113,9 @@ Support narrowed_support(const AnyModel<Scalar>& model, const DataView& X,
   if (domains.empty() || !std::ranges::all_of(domains, &Domain::discrete)) return declared;
   Support orders = permutations_of(X, weights);
   if (!support_includes(declared, orders)) return declared;
-  const Index row = present_rows(weights, X.rows())[0];
-  return takes_only_permutations(model, X, row, std::get<Permutations>(orders).first) ? orders
-                                                                                      : declared;
+  const Eigen::VectorXd row = first_present_row(X, weights);
+  return takes_only_permutations(model, row, std::get<Permutations>(orders).first) ? orders
+                                                                                   : declared;
 }
 
 /// The declared support, or else the one that the data suggests. Z leaves out any part of it where
@@ -117,12 +129,14 @@ Support default_support(const AnyModel<Scalar>& model, const DataView& X,
   const std::vector<Index> rows = present_rows(weights, X.rows());
   const double limit = 0.5 / std::max<double>(X.epsilon(), std::numeric_limits<Scalar>::epsilon());
   // A few long rows, such as one image, show little of any one column, so all are judged together.
-  const bool few_rows = std::ssize(rows) < kValuesToShowAPair;
-  const bool pooled = few_rows && X.cols() >= kValuesToShowAPair * std::ssize(rows);
+  const Index count = X.ranks().total(std::ssize(rows));
+  const bool few_rows = count < kValuesToShowAPair;
+  const bool pooled = few_rows && X.cols() >= kValuesToShowAPair * count;
   std::vector<ColumnKind> kinds;
   if (pooled) kinds.assign(X.cols(), ColumnKind(X, rows, limit));
   for (Index j = 0; !pooled && j < X.cols(); ++j)
     kinds.emplace_back(X.middle_cols(j, 1), rows, limit);
+  if (X.part().is_spread()) combine_kinds(kinds, X.ranks());
   const bool has_spins = std::ranges::any_of(
       kinds, [](const ColumnKind& kind) { return kind.within(-1, 1) && kind.least < 0; });
   std::vector<Index> bits;
@@ -140,7 +154,8 @@ Support default_support(const AnyModel<Scalar>& model, const DataView& X,
       domains[j] = kind.least == 0 ? Domain::integers(0) : Domain::integers();
     }
   }
-  for (const Index j : taking_counts(model, X, rows[0], bits)) domains[j] = Domain::integers(0);
+  for (const Index j : taking_counts(model, first_present_row(X, weights), bits))
+    domains[j] = Domain::integers(0);
   return ProductSet(std::move(domains));
 }
 

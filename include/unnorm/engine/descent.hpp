@@ -131,7 +131,7 @@ class Descent {
       // Here even a small window costs many evaluations. The terms of a finite set are bounded and
       // of one size, so the diagonal usually does for them.
       const bool paid =
-          evaluations_ * contrast_.batch.blocks() >= sums_for(std::min(size, kWindowSize));
+          evaluations_ * contrast_.batch.total_blocks() >= sums_for(std::min(size, kWindowSize));
       // A prior gives all parameters one unit. Steps in it never leave the directions that the data
       // determines, as steps in any other would.
       if (!paid && is_finite(contrast_.model.prior_scale())) return {};
@@ -140,7 +140,7 @@ class Descent {
       }
       if (!paid && kept_ && contrast_.model.is_linear()) return kept_;
     }
-    const Index budget = dense_cost(kAlwaysDense) + evaluations_ * contrast_.batch.blocks();
+    const Index budget = dense_cost(kAlwaysDense) + evaluations_ * contrast_.batch.total_blocks();
     const bool is_smooth =
         limits_.l1.isZero(0) && limits_.free_at(x).count() + limits_.frozen_count() == size;
     const bool dense =

@@ -155,16 +155,17 @@ void naming_wild_values(const DataView& X, const Eigen::VectorXd& weights, const
     const std::vector<Index> rows = present_rows(weights, X.rows());
     double farthest = kWild;
     std::string note;
-    for (Index j = 0; j < X.cols(); ++j) {
+    for (Index j = 0; j < X.cols() && !rows.empty(); ++j) {
       const ColumnProfile column(X.middle_cols(j, 1).gather<double>(rows), 0);
       for (const Index i : rows) {
         if (!(column.outlyingness(X(i, j)) > farthest)) continue;
         farthest = column.outlyingness(X(i, j));
-        note = text(". The cause may be the value ", X(i, j), " at row ", i, ", column ", j,
+        note = text(". The cause may be ", X.ranks().place(), "the value ", X(i, j), " at row ", i,
+                    ", column ", j,
                     ", far outside the others: if it marks a missing value, leave that row out");
       }
     }
-    throw FitError(error.what() + note, error.cause());
+    throw FitError(error.what() + X.ranks().first_text(note), error.cause());
   }
 }
 

@@ -43,6 +43,14 @@ Importance importance(const Contrast<Scalar>& contrast, const Eigen::VectorXd& p
     log_sums[b] = top + std::log(weights.sum());
     log_squares[b] = 2 * top + std::log(weights.square().sum());
   });
+  if (contrast.ranks().is_spread()) {
+    Eigen::MatrixXd own(std::min<Index>(noise.blocks(), 1), 3);
+    if (own.rows() > 0) own << log_sum_exp(log_sums), log_sum_exp(log_squares), tops.maxCoeff();
+    const Eigen::MatrixXd all = contrast.ranks().stacked(own);
+    log_sums = all.col(0);
+    log_squares = all.col(1);
+    tops = all.col(2);
+  }
   const double log_sum = log_sum_exp(log_sums);
   const double effective =
       is_finite(log_sum) ? std::exp(2 * log_sum - log_sum_exp(log_squares)) : 0;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "unnorm/core/ranks.hpp"
 #include "unnorm/core/types.hpp"
 
 namespace unnorm {
@@ -21,6 +22,8 @@ struct InferenceOptions {
   /// The positions to report, among θ followed by c; empty means all. A model of more than 5,000
   /// parameters needs this, and each then takes about as long as the fit.
   std::vector<Index> parameters{};
+  /// For an NceFit: the processes that each pass the rows that they fitted; see `mpi_ranks`.
+  Ranks ranks{};
 };
 
 /// The uncertainty of a fit. Vectors and matrices run over θ, and then c = −ln Z, or over the

@@ -14,15 +14,16 @@ namespace unnorm::detail {
 UNNORM_LAZY bool holds_rows(const Support& support, const DataView& X,
                             const Eigen::VectorXd& weights) {
   Block<double> block;
-  for (Index b = 0; b < X.blocks(); ++b) {
+  bool holds = true;
+  for (Index b = 0; holds && b < X.blocks(); ++b) {
     Column<double> outside = Column<double>::Zero();
     X.load(b, block);
     mask_outside(support, block, outside, 1.0);
     for (Index i = 0; i < rows_in_block(X.rows(), b); ++i) {
-      if (outside[i] > 0 && (weights.size() == 0 || weights[b * kBlockRows + i] > 0)) return false;
+      if (outside[i] > 0 && (weights.size() == 0 || weights[b * kBlockRows + i] > 0)) holds = false;
     }
   }
-  return true;
+  return X.ranks().all(holds);
 }
 
 /// The permutations from 0 or from 1, if all rows are such. Otherwise nothing is declared.
@@ -48,20 +49,21 @@ UNNORM_LAZY bool are_shares(const DataView& X, const Eigen::VectorXd& weights) {
   constexpr double kMostVariance = 0.01;  // as a share of that of independent columns
   if (X.cols() < 2 || !holds_rows(Simplex(X.cols()), X, weights)) return false;
   const std::vector<Index> rows = present_rows(weights, X.rows());
+  const Eigen::VectorXd first = first_present_row(X, weights);
   bool at_corners = true;
   double of_sums = 0;
   double of_parts = 0;
   for (const Index i : rows) {
     double sum = 0;
     for (Index j = 0; j < X.cols(); ++j) {
-      const double change = X(i, j) - X(rows[0], j);
+      const double change = X(i, j) - first[j];
       at_corners = at_corners && X(i, j) == std::floor(X(i, j));
       sum += change;
       of_parts += change * change;
     }
     of_sums += sum * sum;
   }
-  return !at_corners && of_sums < kMostVariance * of_parts;
+  return !X.ranks().all(at_corners) && X.ranks().reduced(of_sums - kMostVariance * of_parts) < 0;
 }
 
 /// Permutations or a Simplex, if the rows lie there and not by chance. Otherwise nothing is
@@ -70,7 +72,7 @@ UNNORM_LAZY Support joint_support(const DataView& X, const Eigen::VectorXd& weig
   constexpr double kMostChance = 1e-6;
   Support orders = permutations_of(X, weights);
   if (is_declared(orders) &&
-      sample_count(weights, X.rows()) * log_chance_of_no_tie(X.cols()) < std::log(kMostChance))
+      sample_count(weights, X) * log_chance_of_no_tie(X.cols()) < std::log(kMostChance))
     return orders;
   return are_shares(X, weights) ? Support(Simplex(X.cols())) : Support();
 }

@@ -16,8 +16,8 @@ namespace unnorm::detail {
 template <Real Scalar>
 class SupportMask {
  public:
-  SupportMask(Support support, const PointSet<Scalar>& data)
-      : support_(std::move(support)), inside_(data.points.front().row(0).transpose()) {}
+  SupportMask(Support support, Vector<Scalar> inside)
+      : support_(std::move(support)), inside_(std::move(inside)) {}
 
   void operator()(Block<Scalar>& points, Column<Scalar>& log_noise) const {
     if (!is_declared(support_)) return;
@@ -78,18 +78,24 @@ class NoiseSampler : public Sampler<Scalar> {
   Batch<Scalar> draw(const DataView& rows, const Eigen::VectorXd& weights, std::uint64_t seed,
                      Stage stage) override {
     if (stage == Stage::pilot && whole_) {
-      return {thinned(*whole_->data, rows.rows()),
+      return {thinned(*whole_->data, rows.total_rows()),
               thinned(*whole_->noise, kPilotRatio * std::max(kPilotRows, rows.rows()))};
     }
-    const double samples = sample_count(weights, rows.rows());
+    const double samples = sample_count(weights, rows);
     const double ratio = stage == Stage::pilot ? kPilotRatio * std::max(1.0, kPilotRows / samples)
                          : ratio_ > 0          ? ratio_
                                       : automatic_noise_ratio(rows.cols(), samples, share_);
     // Whole weights act as repeated rows, until the noise would be out of all proportion to X.
-    const double total = std::min(samples, std::max(16.0 * rows.rows(), 0x1p22 / ratio));
+    const double total = std::min(samples, std::max(16.0 * rows.total_rows(), 0x1p22 / ratio));
     PointSet<Scalar> data = data_side(rows);
-    if (weights.size() > 0) set_weights(data, weights, total);
+    if (weights.size() > 0 || rows.part().weighted) set_weights(data, weights, total);
     check_noise_covers(check_, "X", data);
+    // A rank may have no row of its own, and asking for one in each step would cost a round trip.
+    if (!data.part.is_spread() || inside_.size() == 0) {
+      inside_ = gather_all_points(data, std::vector<Index>(std::min<Index>(data.count, 1)))
+                    .points[0]
+                    .row(0);
+    }
     SharedPoints<Scalar> noise = noise_side(data, ratio, seed, stage == Stage::full);
     Batch<Scalar> batch{shared(std::move(data)), std::move(noise)};
     if (stage == Stage::full && !this->adapts()) whole_ = batch;
@@ -118,24 +124,40 @@ class NoiseSampler : public Sampler<Scalar> {
 
   SharedPoints<Scalar> noise_side(const PointSet<Scalar>& data, double ratio, std::uint64_t seed,
                                   bool may_redraw) const {
-    const SupportMask<Scalar> mask(support_, data);
+    const SupportMask<Scalar> mask(support_, inside_);
     if (const auto* samples = std::get_if<NoiseSamples<Scalar>>(&noise_)) {
-      return is_declared(support_) ? shared(mask(*samples->points())) : samples->points();
+      if (!is_declared(support_) && !data.part.is_spread()) return samples->points();
+      PointSet<Scalar> set = mask(*samples->points());
+      set.join(Part::of(data.ranks(), set.count));
+      return shared(std::move(set));
     }
     const auto& noise = std::get<AnyNoise<Scalar>>(noise_);
-    const Index count = noise_count(check_, ratio, data.total_weight, noise.dimension());
+    const Ranks& ranks = data.ranks();
+    const Index all =
+        noise_count(check_, ratio, data.total_weight, noise.dimension(), ranks.size());
+    // The ranks share the blocks that one process would draw, evenly whatever their rows.
+    const Index first = block_count(all) * ranks.rank() / ranks.size();
+    const Index last = block_count(all) * (ranks.rank() + 1) / ranks.size();
+    const Index count = std::max<Index>(std::min(all, last * kBlockRows) - first * kBlockRows, 0);
     // Heavy weights ask for up to 2²² points, however small X is: too many to draw in each pass.
-    const Index numbers = data.total_weight > static_cast<double>(data.count) && stored_numbers > 0
-                              ? std::max(stored_numbers, Index{1} << 24)
-                              : stored_numbers;
-    const Index room = may_redraw ? std::max(data.count, numbers / (noise.dimension() + 1)) : count;
-    PointSet<Scalar> set = draw_points(noise, std::min(count, room), seed, "noise", threads_);
+    const Index numbers =
+        data.total_weight > static_cast<double>(data.total()) && stored_numbers > 0
+            ? std::max(stored_numbers, Index{1} << 24)
+            : stored_numbers;
+    const Index room =
+        may_redraw
+            ? (std::max(data.total(), numbers / (noise.dimension() + 1)) - 1) / ranks.size() + 1
+            : count;
+    PointSet<Scalar> set =
+        draw_points(noise, std::min(count, room), seed, "noise", threads_, first);
     check_noise_covers(check_, "its own samples", set);
     set.count = count;
-    set.total_weight = static_cast<double>(count);
+    set.total_weight = static_cast<double>(all);
+    set.part = {ranks, first * kBlockRows, all};
     set.redrawn_blocks = block_count(count) - set.blocks();
-    set.redraw = [noise, mask, seed](Index b, Block<Scalar>& points, Column<Scalar>& log_noise) {
-      Random random(seed, "noise", b);
+    set.redraw = [noise, mask, seed, first](Index b, Block<Scalar>& points,
+                                            Column<Scalar>& log_noise) {
+      Random random(seed, "noise", first + b);
       noise.draw(random, points, log_noise);
       mask(points, log_noise);
     };
@@ -143,6 +165,7 @@ class NoiseSampler : public Sampler<Scalar> {
   }
 
   std::optional<Batch<Scalar>> whole_;
+  Vector<Scalar> inside_;  // a row of the data
 };
 
 }  // namespace unnorm::detail

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "unnorm/core/progress.hpp"
+#include "unnorm/core/ranks.hpp"
 #include "unnorm/core/types.hpp"
 
 namespace unnorm {
@@ -47,6 +48,8 @@ struct NceOptions {
   /// How many starts to try on a subsample. 0 means one if there is a start or the model is linear,
   /// and otherwise a few.
   int starts = 0;
+  /// For `fit_nce` alone: the processes that each pass a part of the rows; see `mpi_ranks`.
+  Ranks ranks{};
 };
 
 }  // namespace unnorm

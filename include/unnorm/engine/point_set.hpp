@@ -28,6 +28,9 @@ struct PointSet {
   std::function<void(Index block, Block<Scalar>& points, Column<Scalar>& log_noise)> redraw;
 
   /// Room for this many points of weight 1. The blocks are allocated by whoever fills them.
+  /// Among ranks, `count` and the blocks are this rank's, and `total_weight` is that of all.
+  Part part{};
+
   explicit PointSet(Index rows)
       : count(rows),
         points(block_count(rows)),
@@ -35,6 +38,18 @@ struct PointSet {
         total_weight(static_cast<double>(rows)) {}
 
   Index blocks() const { return std::ssize(points) + redrawn_blocks; }
+  const Ranks& ranks() const { return part.ranks; }
+  /// The number of points on all ranks.
+  Index total() const { return part.all(count); }
+  /// The blocks that those would fill.
+  Index total_blocks() const { return part.is_spread() ? block_count(part.total) : blocks(); }
+
+  /// Makes these points that part of a larger set, in which each has a mean weight of 1.
+  void join(Part place) {
+    part = std::move(place);
+    if (part.is_spread()) total_weight = static_cast<double>(part.total);
+  }
+
   Index rows_in(Index block) const { return rows_in_block(count, block); }
 
   /// How many of the points are in memory, and so can be read one by one.
@@ -71,6 +86,33 @@ PointSet<Scalar> gather_points(const PointSet<Scalar>& set, const std::vector<In
   return few;
 }
 
+/// The number of variables, which a rank without points learns from the others.
+template <Real Scalar>
+Index columns_of(const PointSet<Scalar>& set) {
+  const Index own = set.points.empty() ? 0 : set.points.front().cols();
+  return static_cast<Index>(set.ranks().reduced(static_cast<double>(own), Reduction::max));
+}
+
+/// `gather_points` with those that the other ranks choose, as a set that each rank holds whole.
+template <Real Scalar>
+PointSet<Scalar> gather_all_points(const PointSet<Scalar>& set, const std::vector<Index>& chosen) {
+  if (!set.part.is_spread()) return gather_points(set, chosen);
+  Eigen::MatrixXd rows(std::ssize(chosen), chosen.empty() ? 0 : 1 + set.points.front().cols());
+  for (Index k = 0; const Index i : chosen) {
+    for (Index j = 1; j < rows.cols(); ++j) rows(k, j) = set(i, j - 1);
+    rows(k++, 0) = set.log_noise[i / kBlockRows][i % kBlockRows];
+  }
+  rows = set.ranks().stacked(std::move(rows));
+  PointSet<Scalar> all(rows.rows());
+  for (Index b = 0; b < all.blocks(); ++b) {
+    DataView(rows).middle_cols(1, rows.cols() - 1).load(b, all.points[b]);
+    for (Index i = 0; i < kBlockRows; ++i)
+      all.log_noise[b][i] =
+          static_cast<Scalar>(rows(std::min(b * kBlockRows + i, all.count - 1), 0));
+  }
+  return all;
+}
+
 /// The stored values of one variable.
 template <Real Scalar>
 ColumnProfile column_profile(const PointSet<Scalar>& set, Index j) {
@@ -83,9 +125,11 @@ ColumnProfile column_profile(const PointSet<Scalar>& set, Index j) {
 /// another, so that neither model nor noise need be defined at it.
 template <Real Scalar>
 void set_weights(PointSet<Scalar>& set, const Eigen::VectorXd& weights, double total) {
-  Index heaviest = 0;
-  weights.maxCoeff(&heaviest);
-  const double sum = weights.sum();
+  std::vector<Index> heaviest(set.count > 0 ? 1 : 0);
+  const double most = set.count > 0 ? weights.maxCoeff(heaviest.data()) : 0;
+  if (most == 0) heaviest.clear();
+  const PointSet<Scalar> sound = gather_all_points(set, heaviest);
+  const double sum = set.ranks().reduced(weights.sum());
   set.total_weight = total;
   set.weights.assign(set.blocks(), Column<Scalar>::Zero());
   for (Index row = 0; row < set.blocks() * kBlockRows; ++row) {
@@ -94,8 +138,8 @@ void set_weights(PointSet<Scalar>& set, const Eigen::VectorXd& weights, double t
     if (row < set.count && weights[row] > 0) {
       set.weights[b][i] = static_cast<Scalar>(weights[row] / sum * total);
     } else {
-      set.points[b].row(i) = set.points[heaviest / kBlockRows].row(heaviest % kBlockRows);
-      set.log_noise[b][i] = set.log_noise[heaviest / kBlockRows][heaviest % kBlockRows];
+      set.points[b].row(i) = sound.points[0].row(0);
+      set.log_noise[b][i] = sound.log_noise[0][0];
     }
   }
 }
@@ -106,14 +150,21 @@ SharedPoints<Scalar> thinned(const PointSet<Scalar>& set, Index most) {
   Eigen::VectorXd weights(set.weights.empty() ? 0 : set.stored());
   for (Index i = 0; i < weights.size(); ++i) weights[i] = set.weight(i);
   Random random(0, "thinning");
-  return shared(gather_points(set, resample(weights, set.stored(), most, random)));
+  const Part part = Part::of(set.ranks(), set.stored(), !set.weights.empty());
+  return shared(gather_all_points(set, resample(weights, set.stored(), most, random, part)));
+}
+
+/// The set itself in one process. Among ranks it is up to `most` points of it, which each holds.
+template <Real Scalar>
+SharedPoints<Scalar> held_by_each(const SharedPoints<Scalar>& set, Index most) {
+  return set->part.is_spread() ? thinned(*set, most) : set;
 }
 
 /// A full block of points that stand for a set, each as often as the others.
 template <Real Scalar>
 Block<double> typical_points(const PointSet<Scalar>& set) {
   const auto few = thinned(set, kBlockRows);
-  Block<double> points(kBlockRows, set.points.front().cols());
+  Block<double> points(kBlockRows, few->points.front().cols());
   for (Index i = 0; i < kBlockRows; ++i) {
     points.row(i) = few->points[0].row(i % few->count).template cast<double>();
   }
@@ -125,6 +176,7 @@ template <Real Scalar>
 PointSet<Scalar> copy_points(const DataView& X, int threads) {
   PointSet<Scalar> set(X.rows());
   parallel_for(set.blocks(), threads, [&](Index b, int) { X.load(b, set.points[b]); });
+  set.join(X.part());
   return set;
 }
 
@@ -159,10 +211,10 @@ PointSet<Scalar> copy_points(const DataView& X, const Eigen::VectorXd& log_noise
 /// `count` draws from the noise. Draws for different purposes are independent.
 template <Real Scalar>
 PointSet<Scalar> draw_points(const AnyNoise<Scalar>& noise, Index count, std::uint64_t seed,
-                             std::string_view purpose, int threads) {
+                             std::string_view purpose, int threads, Index first_block = 0) {
   PointSet<Scalar> set(count);
   parallel_for(set.blocks(), threads, [&](Index b, int) {
-    Random random(seed, purpose, b);
+    Random random(seed, purpose, first_block + b);
     noise.draw(random, set.points[b], set.log_noise[b]);
   });
   return set;
@@ -196,12 +248,12 @@ void check_noise_covers(const Check& check, std::string_view points, const AnyNo
 }
 
 /// The number of noise points that a ratio ν stands for: νT, rounded, and at least 1.
-UNNORM_LAZY Index noise_count(const Check& check, double noise_ratio, double rows,
-                              Index dimension) {
+UNNORM_LAZY Index noise_count(const Check& check, double noise_ratio, double rows, Index dimension,
+                              int ranks = 1) {
   constexpr double kMaxNumbers = 0x1p31;
   check.positive("options.noise_ratio", noise_ratio);
   const double count = std::max(1.0, std::round(noise_ratio * rows));
-  const double most = kMaxNumbers / static_cast<double>(dimension + 1);
+  const double most = kMaxNumbers * ranks / static_cast<double>(dimension + 1);
   check.that(count <= most, "options.noise_ratio", noise_ratio, "at most ", most / rows,
              " here: the noise may hold up to 2^31 numbers");
   return static_cast<Index>(count);

@@ -11,8 +11,13 @@ struct RowGroups {
   std::vector<Index> order;
   std::vector<Index> ends;  ///< Where in `order` each group ends.
 
+  Index count = 0;              ///< Of the groups of all ranks.
+  Index shared_count = 0;       ///< Of those that have rows on several ranks.
+  std::vector<Index> shared{};  ///< For each of this rank's groups, its place among those, or −1.
+
   /// With no labels, each row is a group of its own.
-  UNNORM_LAZY RowGroups(const Eigen::VectorXd& labels, const Eigen::VectorXd& weights, Index rows)
+  UNNORM_LAZY RowGroups(const Eigen::VectorXd& labels, const Eigen::VectorXd& weights, Index rows,
+                        const Ranks& ranks)
       : order(present_rows(weights, rows)) {
     const auto before = [&](Index a, Index b) {
       return labels.size() > 0 ? labels[a] < labels[b] : a < b;
@@ -20,6 +25,24 @@ struct RowGroups {
     std::stable_sort(order.begin(), order.end(), before);
     for (Index k = 1; k <= std::ssize(order); ++k) {
       if (k == std::ssize(order) || before(order[k - 1], order[k])) ends.push_back(k);
+    }
+    shared.assign(ends.size(), -1);
+    count = ranks.total(std::ssize(ends));
+    if (!ranks.is_spread()) return;
+    Eigen::MatrixXd own(labels.size() > 0 ? std::ssize(ends) : 0, 1);
+    for (Index g = 0; g < own.size(); ++g) own(g) = labels[order[ends[g] - 1]];
+    Eigen::VectorXd all = ranks.stacked(own);
+    std::sort(all.begin(), all.end());
+    std::vector<double> repeated;
+    for (Index k = 1; k < all.size(); ++k) {
+      if (all[k] != all[k - 1]) continue;
+      --count;
+      if (repeated.empty() || repeated.back() != all[k]) repeated.push_back(all[k]);
+    }
+    shared_count = std::ssize(repeated);
+    for (Index g = 0; g < own.size(); ++g) {
+      const auto found = std::ranges::lower_bound(repeated, own(g));
+      if (found != repeated.end() && *found == own(g)) shared[g] = found - repeated.begin();
     }
   }
 };
@@ -37,8 +60,23 @@ void for_each_group_block(const Contrast<Scalar>& contrast, const Eigen::VectorX
   const auto differences = differences_if_needed(contrast, parameters, directions);
   Kernel<Scalar> kernel;
   Block<double> terms;
-  Block<double> scores = Block<double>::Zero(kBlockRows, directions.cols());
+  const Index m = directions.cols();
+  Block<double> scores = Block<double>::Zero(kBlockRows, m);
   Column<double> shares = Column<double>::Zero();
+  Index filled = 0;
+  const auto flush = [&] {
+    use(scores, shares);
+    scores.setZero();
+    shares.setZero();
+    filled = 0;
+  };
+  const auto pass_on = [&](const Eigen::RowVectorXd& sums) {
+    scores.row(filled) = sums.head(m);
+    shares[filled] = sums[m];
+    if (++filled == kBlockRows) flush();
+  };
+  Eigen::RowVectorXd sums = Eigen::RowVectorXd::Zero(m + 1);  // a group's score, and its share
+  Eigen::MatrixXd of_shared = Eigen::MatrixXd::Zero(groups.shared_count, m + 1);
   for (Index k = 0, group = 0; k < sorted.data->count; ++k) {
     const Index i = k % kBlockRows;
     if (i == 0) {
@@ -48,18 +86,21 @@ void for_each_group_block(const Contrast<Scalar>& contrast, const Eigen::VectorX
                   ? differences->scores(kernel, contrast.loss, nullptr)
                   : TermDerivatives<Scalar>(kernel, contrast.loss, Directions(directions)).scores;
     }
-    const Index place = group % kBlockRows;
     const double weight = data.weight(groups.order[k]);
-    shares[place] += weight / data.total_weight;
-    for (Index j = 0; j < scores.cols(); ++j) {
-      scores(place, j) += weight * (terms(i, j) - total[j] / data.total_weight);
+    sums[m] += weight / data.total_weight;
+    for (Index j = 0; j < m; ++j) sums[j] += weight * (terms(i, j) - total[j] / data.total_weight);
+    if (k + 1 < groups.ends[group]) continue;
+    if (const Index place = groups.shared[group++]; place >= 0) {
+      of_shared.row(place) = sums;
+    } else {
+      pass_on(sums);
     }
-    if (k + 1 < groups.ends[group] || (++group % kBlockRows != 0 && k + 1 < sorted.data->count))
-      continue;
-    use(scores, shares);
-    scores.setZero();
-    shares.setZero();
+    sums.setZero();
   }
+  const Ranks& ranks = contrast.ranks();
+  ranks.reduce(of_shared);
+  for (Index g = ranks.rank(); g < of_shared.rows(); g += ranks.size()) pass_on(of_shared.row(g));
+  if (filled > 0) flush();
 }
 
 /// The counterpart of ScoreSums::scatter for the data, as the jackknife over groups gives it. A
@@ -76,7 +117,8 @@ Eigen::MatrixXd group_scatter(const Contrast<Scalar>& contrast, const Eigen::Vec
                          scores.array().colwise() /= 1 - shares;
                          add_upper_products(scores, scatter.data());
                        });
-  const auto count = static_cast<double>(groups.ends.size());
+  contrast.ranks().reduce(scatter);
+  const auto count = static_cast<double>(groups.count);
   return Eigen::MatrixXd(scatter.selfadjointView<Eigen::Upper>()) * ((count - 1) / count);
 }
 
@@ -98,7 +140,9 @@ Eigen::VectorXd degrees_of_freedom(const Contrast<Scalar>& contrast,
                            fourths[j] += square.square().sum();
                          }
                        });
-  const auto count = static_cast<double>(groups.ends.size());
+  contrast.ranks().reduce(squares);
+  contrast.ranks().reduce(fourths);
+  const auto count = static_cast<double>(groups.count);
   Eigen::VectorXd degrees(influence.cols());
   for (Index j = 0; j < degrees.size(); ++j) {
     const double own = 2 / (fourths[j] / (squares[j] * squares[j]) - 1 / count);

@@ -11,6 +11,19 @@
 
 namespace unnorm::detail {
 
+/// Of `count` rows that are taken evenly from all ranks: how many come from those before this one,
+/// and how many from its own `rows`. The offset, in [0, 1), decides the rounding.
+inline std::pair<Index, Index> share_of(Index count, const Part& part, Index rows,
+                                        double offset = 0.5) {
+  if (!part.is_spread()) return {0, count};
+  const auto up_to = [&](Index row) {
+    const double exact =
+        static_cast<double>(row) * static_cast<double>(count) / static_cast<double>(part.total);
+    return row == part.total ? count : static_cast<Index>(exact + offset);
+  };
+  return {up_to(part.first), up_to(part.first + rows) - up_to(part.first)};
+}
+
 class RowSplit {
  public:
   /// Enough rows to hold out of any number.
@@ -21,9 +34,11 @@ class RowSplit {
   /// memorising the others.
   RowSplit(const Check& check, const DataView& X, Index count, std::uint64_t seed,
            bool keep_copies_together = false, std::string_view name = "the number of rows of X")
-      : RowSplit(X.rows(), 0, seed) {
-    if (count == 0) count = std::min(kEnough, (X.rows() + 9) / 10);
-    check.that(count < X.rows(), name, X.rows(), "more than the ", count, " that are held out");
+      : RowSplit(X.rows(), 0, seed + X.ranks().rank()) {
+    if (count == 0) count = std::min(kEnough, (X.total_rows() + 9) / 10);
+    check.that(count < X.total_rows(), name, X.total_rows(), "more than the ", count,
+               " that are held out");
+    count = share_of(count, X.part(), X.rows()).second;
     random_.shuffle(order_);
     if (keep_copies_together) count = group_copies(check, X, count);
     held_out_.assign(order_.end() - count, order_.end());

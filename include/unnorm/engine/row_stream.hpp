@@ -21,6 +21,7 @@ inline void check_options(const Check& check, const TrainingOptions& options) {
   check.non_negative("options.learning_rate", options.learning_rate);
   check.between("options.held_out_rows", options.held_out_rows, 0, kMaxRows);
   check.non_negative("options.weight_decay", options.weight_decay);
+  check.one_process(options.ranks);
 }
 
 /// Splits a source into held-out rows and a stream of the others. The source must outlive it.
@@ -36,14 +37,17 @@ class RowStream {
   using Requirement = std::function<void(const Check&, const DataView&)>;
 
   /// Checks the options and the rows, which must have this many columns; 0 allows any number.
-  /// `keep_copies_together` is as for RowSplit.
+  /// `keep_copies_together` is as for RowSplit. Among ranks, the source is one from
+  /// `spread_source`.
   RowStream(const Check& check, const RowSource& source, Index columns,
-            const TrainingOptions& options, bool keep_copies_together = false)
+            const TrainingOptions& options, bool keep_copies_together = false, Ranks ranks = {})
       : check_(check),
         source_(source),
         matrix_(source.matrix()),
         waiting_(0, columns),
-        batch_size_(options.batch_size) {
+        batch_size_(options.batch_size),
+        ranks_(std::move(ranks)),
+        offsets_(options.seed, "shares") {
     check_options(check, options);
     const Index count = options.held_out_rows > 0 ? options.held_out_rows : RowSplit::kEnough;
     if (!matrix_) refill(std::max(kReadAhead, count + 1));
@@ -54,9 +58,10 @@ class RowStream {
       const RowSplit& split = split_.emplace(
           check, *X, options.held_out_rows, options.seed, keep_copies_together,
           ended_ ? "the number of rows from the callback" : "the number of rows of X");
-      held_out_ = X->gather<double>(split.held_out());
+      held_out_ = X->gather_all(split.held_out());
+      training_ = Part::of(X->ranks(), split.size());
       // A batch that holds each row many times over only adds noise points, and time.
-      batch_size_ = std::min(batch_size_, std::max<Index>(split.size(), 4096));
+      batch_size_ = std::min(batch_size_, std::max<Index>(rows(), 4096));
       if (keep_copies_together && split.size() <= kBlockRows)
         batch_size_ = std::min(batch_size_, kBlockRows);
       return;
@@ -82,10 +87,31 @@ class RowStream {
   }
 
   /// The number of rows to train on, or the largest Index if a callback has not ended.
-  Index rows() const { return split_ ? split_->size() : std::numeric_limits<Index>::max(); }
+  Index rows() const {
+    return split_ ? training_.all(split_->size()) : std::numeric_limits<Index>::max();
+  }
 
   /// The number of rows for a training step.
   Index batch_size() const { return batch_size_; }
+
+  /// The rows for the next step, or this rank's part of them. There are none once a callback has
+  /// ended.
+  DataView next_batch() {
+    if (!training_.is_spread()) return own_part(batch_ = next(batch_size_));
+    // Each rank gives its share of the batch. The rounding varies, so that no part is favoured.
+    const auto [first, count] =
+        share_of(batch_size_, training_, split_->size(), offsets_.uniform());
+    batch_ = seen().gather<double>(split_->next(count));
+    return DataView(batch_).as_part({ranks_, first, batch_size_}, batch_.cols());
+  }
+
+  /// This rank's part of rows that all ranks hold, and which must outlive it.
+  DataView own_part(const Eigen::MatrixXd& rows) const {
+    const Index first = rows.rows() * ranks_.rank() / ranks_.size();
+    const Index last = rows.rows() * (ranks_.rank() + 1) / ranks_.size();
+    return DataView(rows.middleRows(first, last - first))
+        .as_part({ranks_, first, rows.rows()}, rows.cols());
+  }
 
   /// The next `count` rows: fewer only once a callback has ended.
   Eigen::MatrixXd next(Index count) {
@@ -97,7 +123,10 @@ class RowStream {
 
   /// Up to `count` different training rows, which stay in the stream.
   Eigen::MatrixXd peek(Index count) {
-    if (split_) return seen().gather<double>(split_->peek(count));
+    if (split_) {
+      return seen().gather_all(
+          split_->peek(share_of(std::min(count, rows()), training_, split_->size()).second));
+    }
     if (waiting_.rows() - position_ < count) refill(count);
     return waiting_.middleRows(position_, std::min(count, waiting_.rows() - position_));
   }
@@ -134,6 +163,10 @@ class RowStream {
   Eigen::MatrixXd waiting_;        // a callback's rows that are not used yet
   Index position_ = 0;             // in those
   Index batch_size_;
+  Ranks ranks_;
+  Random offsets_;
+  Part training_;  // of the rows of a matrix that are not held out
+  Eigen::MatrixXd batch_;
   Index received_ = 0;
   Eigen::MatrixXd first_rows_;
   Requirement requirement_;

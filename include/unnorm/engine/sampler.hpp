@@ -19,8 +19,7 @@ UNNORM_LAZY Eigen::MatrixXd pilot_rows(const DataView& X, const Eigen::VectorXd&
                                        std::uint64_t seed, Index parameters = 0) {
   Random random(seed, "pilot rows");
   const Index for_noise = X.cols() * std::min<Index>(16 * X.cols(), 256);
-  return X.gather<double>(
-      resample(weights, X.rows(), std::max({kPilotRows, for_noise, 20 * parameters}), random));
+  return sample_rows(X, weights, std::max({kPilotRows, for_noise, 20 * parameters}), random);
 }
 
 /// What a batch is drawn for. A sampler may spend more or less on each.

@@ -26,6 +26,7 @@ struct Sampling {
 /// Refuses too many parameters to report, and a choice of some that do not exist.
 inline void check_reported(const Check& check, const InferenceOptions& options, Index count,
                            bool has_constant) {
+  check.one_process(options.ranks);
   const Index reported = options.parameters.empty() ? count : std::ssize(options.parameters);
   check.that(reported <= kMostInferred, "the number of parameters", reported, "at most ",
              kMostInferred, "; choose some with options.parameters");

@@ -119,19 +119,21 @@ Inference sandwich(const Check& check, const Contrast<Scalar>& contrast, const L
   const InferenceOptions& options = sampling.options;
   const Index count = contrast.data().count;
   const int threads = contrast.threads;
-  if (options.groups.size() > 0) check.size("options.groups", options.groups.size(), count);
+  const Ranks& ranks = contrast.ranks();
+  const bool has_groups = ranks.any(options.groups.size() > 0);
+  if (has_groups) check.size("options.groups", options.groups.size(), count);
   check.finite("options.groups", options.groups);
-  const bool weighted = sampling.weights.size() > 0;
+  const bool weighted = ranks.any(sampling.weights.size() > 0);
   // The copies of a row would share its own noise points, and so are not independent.
   const bool as_sampled = options.sampling_weights || (weighted && contrast.batch.paired());
   std::optional<RowGroups> groups;
-  if (options.groups.size() > 0 || as_sampled) {
-    groups.emplace(options.groups, sampling.weights, count);
-    check.that(groups->ends.size() > 1, "the number of groups", groups->ends.size(), "at least 2");
+  if (has_groups || as_sampled) {
+    groups.emplace(options.groups, sampling.weights, count, ranks);
+    check.that(groups->count > 1, "the number of groups", groups->count, "at least 2");
   }
-  const double samples = weighted && !as_sampled
-                             ? sampling.weights.sum()
-                             : static_cast<double>(groups ? std::ssize(groups->order) : count);
+  const double samples = ranks.reduced(
+      weighted && !as_sampled ? sampling.weights.sum()
+                              : static_cast<double>(groups ? std::ssize(groups->order) : count));
   const bool at_infinity = !sampling.unbounded.empty();
   const double rows = contrast.rows();
   // Points that are ruled out keep a curvature far below that of a single row.

@@ -165,8 +165,8 @@ ScoreSums score_sums(Contrast<Scalar> contrast, const Eigen::VectorXd& x,
   constexpr Index kManyDirections = 100;
   const bool thin = !of_data && !in_groups && !contrast.batch.paired() && m > kManyDirections;
   const Index every =
-      thin ? std::max<Index>(
-                 1, contrast.noise().blocks() / std::max<Index>(contrast.data().blocks(), m / 32))
+      thin ? std::max<Index>(1, contrast.noise().total_blocks() /
+                                    std::max<Index>(contrast.data().total_blocks(), m / 32))
            : 1;
   const Index middle = contrast.data().blocks();
   const auto add_block = [&](Kernel<Scalar>& kernel, Index block, Totals& totals) {

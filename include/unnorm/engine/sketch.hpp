@@ -120,24 +120,29 @@ Eigen::MatrixXd sketch(const Contrast<Scalar>& contrast, const Eigen::VectorXd& 
   const Index per_side = batch.paired() ? count : count / 2;
   Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(count, parameters + 1);
   Eigen::VectorXd squares_of_rows;
+  const Index data_blocks = contrast.ranks().total(batch.data_blocks());
   PerThread<Kernel<Scalar>> kernels(contrast.threads);
   for (Index side = 0; side < (batch.paired() ? 1 : 2); ++side) {
     const Index offset = side * batch.data_blocks();
-    const Index blocks = side == 0 ? batch.data_blocks() : batch.noise->blocks();
+    const Index own = side == 0 ? batch.data_blocks() : batch.noise->blocks();
+    const Part place = Part::of(contrast.ranks(), own);
+    const Index blocks = place.all(own);
     const Index parts = std::min(per_side, blocks);
     const auto add_part = [&](Index part, int thread, Totals& squares) {
       const Index first = per_side * part / parts;
       const Index sums = per_side * (part + 1) / parts - first;
       const Index begin = blocks * part / parts;
+      if (begin < place.first || begin >= place.first + own) return;
       const Index covered = blocks * (part + 1) / parts - begin;
       const Index read = batch.paired() ? covered : 1;
       const double scale = std::sqrt(static_cast<double>(covered) /
                                      static_cast<double>(2 * read * sums) / contrast.rows());
       Kernel<Scalar>& kernel = kernels.get(thread);
       for (Index b = offset + begin; b < offset + begin + read; ++b) {
-        kernel.load(contrast.model, theta, static_cast<Scalar>(x[parameters]), batch, b);
+        kernel.load(contrast.model, theta, static_cast<Scalar>(x[parameters]), batch,
+                    b - place.first);
         if (!batch.local()) kernel.apply(contrast.loss);
-        const Random random(seed, "curvature", b);
+        const Random random(seed, "curvature", b - offset + side * data_blocks);
         const auto found = batch.local()
                                ? SignedSums<Scalar>(kernel, contrast.loss, parameters, sums, random)
                                : SignedSums<Scalar>(kernel, parameters, sums, random);
@@ -154,6 +159,7 @@ Eigen::MatrixXd sketch(const Contrast<Scalar>& contrast, const Eigen::VectorXd& 
     };
     squares_of_rows = parallel_sum(parts, parameters, contrast.threads, add_part);
   }
+  contrast.ranks().reduce(rows);
   // A term of ln φ that is equal within each pair leaves only rounding error, which is no unit for
   // its parameter.
   for (Index j = 0; batch.paired() && j < parameters; ++j) {

@@ -16,7 +16,7 @@ template <Real Scalar>
 NceOptions with_prior(const AnyModel<Scalar>& model, const DataView& X, NceOptions options,
                       double times = 1) {
   if (options.l1 == 0 && options.l2 == 0) {
-    options.l2 = times / std::pow(model.prior_scale(), 2) / sample_count(options.weights, X.rows());
+    options.l2 = times / std::pow(model.prior_scale(), 2) / sample_count(options.weights, X);
   }
   return options;
 }

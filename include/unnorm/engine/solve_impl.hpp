@@ -28,7 +28,8 @@ class FullBatchFit {
         options_(options),
         monitor_(options.progress),
         rows_(pilot_rows(X, options.weights, options.seed, model_.parameter_count())),
-        known_(known_start(problem.check, model_, options.weights.size() > 0 ? DataView(rows_) : X,
+        known_(known_start(problem.check, model_,
+                           options.weights.size() > 0 || X.part().is_spread() ? DataView(rows_) : X,
                            options.start)),
         limits_(problem.check, options, model_.parameter_count(), known_, problem.has_constant) {}
 
@@ -53,7 +54,7 @@ class FullBatchFit {
   Contrast<Scalar> with_noise() {
     Contrast<Scalar> whole = draw(Stage::full);
     find_starts(whole);
-    if (starts_.size() > 1 || (known_.size() == 0 && X_.rows() > 4 * rows_.rows())) {
+    if (starts_.size() > 1 || (known_.size() == 0 && X_.total_rows() > 4 * rows_.rows())) {
       explore(draw(Stage::pilot), starts_);
     }
     return whole;
@@ -122,7 +123,8 @@ class FullBatchFit {
     if (!warm && problem_.sampler.adapts()) find_starts(whole);
     std::vector<Eigen::VectorXd> from = warm ? std::vector{rough_.x} : starts_;
     // The few rows of a pilot may have led away from the caller's start, onto a plateau.
-    if (warm && options_.start.size() > 0 && !model_.is_linear() && X_.rows() > rows_.rows()) {
+    if (warm && options_.start.size() > 0 && !model_.is_linear() &&
+        X_.total_rows() > rows_.rows()) {
       for (const Eigen::VectorXd& start : usable_starts(whole, limits_, {known_}))
         from.push_back(start);
     }
@@ -163,7 +165,8 @@ void check_fit(const Check& check, const AnyModel<Scalar>& model, const DataView
   check.non_negative("options.max_iterations", options.max_iterations);
   check.non_negative("options.tolerance", options.tolerance);
   check.between("options.starts", options.starts, 0, 10'000);
-  check.weights("options.weights", options.weights, X.rows());
+  check.weights("options.weights", options.weights, X.rows(), X.part());
+  check.one_process(options.ranks);
   check_inside(check, X, options.weights, model.support());
 }
 

@@ -64,8 +64,9 @@ Contrast<Scalar> with_stored_features(const Contrast<Scalar>& contrast) {
   const PointSet<Scalar>& data = contrast.data();
   const PointSet<Scalar>& noise = contrast.noise();
   if (!contrast.model.has_costly_features() || contrast.batch.paired() ||
-      noise.redrawn_blocks > 0 ||
-      (data.count + noise.count) * contrast.size() * Index{sizeof(Scalar)} > kMaxBytes)
+      contrast.ranks().any(noise.redrawn_blocks > 0 ||
+                           (data.count + noise.count) * contrast.size() * Index{sizeof(Scalar)} >
+                               kMaxBytes))
     return contrast;
   const int threads = contrast.threads;
   return {StoredFeatures<Scalar>{contrast.size() - 1},

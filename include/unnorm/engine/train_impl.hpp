@@ -46,7 +46,7 @@ class MiniBatchFit {
     const Eigen::VectorXd start = found.x;
     const int pauses = is_warm_ ? 0 : schedule_.adaptations;
     if (in_one_batch) {
-      const Contrast<Scalar> held_out = draw(stream_.held_out(), Stage::held_out);
+      const Contrast<Scalar> held_out = draw(stream_.own_part(stream_.held_out()), Stage::held_out);
       found.summary.loss = held_out.value(found.x);
       found.summary.initial_loss = held_out.value(first_start_);
       monitor_.report({"training", found.summary.iterations, found.summary.loss});
@@ -113,12 +113,12 @@ class MiniBatchFit {
   }
 
   Minimum run_stage(const Eigen::VectorXd& first, const Eigen::VectorXd& x, int done, int steps) {
-    const Contrast<Scalar> held_out = draw(stream_.held_out(), Stage::held_out);
+    const Contrast<Scalar> held_out = draw(stream_.own_part(stream_.held_out()), Stage::held_out);
     if (!is_finite(held_out.value(x))) fail_to_start(problem_.check, model_, stream_.seen(), {}, x);
     const NextBatch<Scalar> next = [&](std::uint64_t seed) {
-      const Eigen::MatrixXd rows = stream_.next(stream_.batch_size());
-      return rows.rows() > 0 ? problem_.sampler.draw(rows, {}, seed, Stage::mini_batch)
-                             : Batch<Scalar>{};
+      const DataView rows = stream_.next_batch();
+      return rows.total_rows() > 0 ? problem_.sampler.draw(rows, {}, seed, Stage::mini_batch)
+                                   : Batch<Scalar>{};
     };
     const TrainingBasis basis =
         model_.is_network()

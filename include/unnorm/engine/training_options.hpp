@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "unnorm/core/progress.hpp"
+#include "unnorm/core/ranks.hpp"
 #include "unnorm/core/types.hpp"
 
 namespace unnorm {
@@ -33,6 +34,8 @@ struct TrainingOptions {
   Index held_out_rows = 0;
   /// Each step shrinks a network's weights by this share of the rate.
   double weight_decay = 0;
+  /// For `train_nce` alone: the processes that each pass a part of the rows; see `mpi_ranks`.
+  Ranks ranks{};
 };
 
 }  // namespace unnorm

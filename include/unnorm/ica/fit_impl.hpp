@@ -9,12 +9,15 @@
 #include <vector>
 
 #include "unnorm/core/map_blocks.hpp"
+#include "unnorm/core/on_ranks.hpp"
 #include "unnorm/ica/fit.hpp"
 #include "unnorm/ica/outliers.hpp"
 #include "unnorm/ica/reliability.hpp"
 #include "unnorm/ica/rounds.hpp"
 #include "unnorm/ica/source_sampler.hpp"
+#include "unnorm/ica/spread_start.hpp"
 #include "unnorm/ica/whiten.hpp"
+#include "unnorm/linalg/elimination.hpp"
 #include "unnorm/linalg/projection.hpp"
 
 namespace unnorm {
@@ -30,7 +33,8 @@ UNNORM_LAZY IcaFit<double> standard_form(const WhitenedData& data, const IcaRoun
   const Eigen::MatrixXd unscaled = product(map.matrix, white.forward, 1);
   const Eigen::VectorXd means = map.offset + unscaled * (all.mean - white.mean);
   Eigen::VectorXd deviations = map.matrix.rowwise().norm();
-  if (std::ssize(data.rows) < all.count) {  // The whitening did not see the dropouts.
+  if (rounds.sources().ranks().total(std::ssize(data.rows)) <
+      all.count) {  // The whitening did not see the dropouts.
     const Eigen::MatrixXd weights = unscaled * all.unit.asDiagonal();
     const Eigen::MatrixXd weighted = product(weights, all.scatter, 1);
     deviations = (weighted.cwiseProduct(weights).rowwise().sum() / all.divisor()).cwiseSqrt();
@@ -39,7 +43,7 @@ UNNORM_LAZY IcaFit<double> standard_form(const WhitenedData& data, const IcaRoun
   const Eigen::MatrixXd mixing = right_divided(white.backward, unit);
   const Eigen::MatrixXd unmixing = product(unit, white.forward, 1);
   const Eigen::VectorXd strengths = (mixing / mixing.cwiseAbs().maxCoeff()).colwise().norm();
-  const std::vector<bool> gaussian = rounds.marginals().near_gaussian(rounds.sources().count);
+  const std::vector<bool> gaussian = rounds.marginals().near_gaussian(rounds.sources().total());
   const Eigen::VectorXd reliability = reliabilities(rounds.sources(), rounds.marginals().densities,
                                                     gaussian, competing_lines, threads);
 
@@ -62,31 +66,40 @@ UNNORM_LAZY IcaFit<double> standard_form(const WhitenedData& data, const IcaRoun
   return result;
 }
 
-template <class>
-IcaFit<double> fit_ica(const DataView& X, const IcaOptions& options) {
-  const Check check("fit_ica");
+/// The fit to the rows of all ranks.
+UNNORM_LAZY IcaFit<double> ica_of_rows(const Check& check, const DataView& X,
+                                       const IcaOptions& options) {
   check.data("X", X, options.threads);
   check.non_negative("options.noise_ratio", options.noise_ratio);
   check.that(options.max_rounds > 0, "options.max_rounds", options.max_rounds, "at least 1");
   const SerialEigen serial;
   const WhitenedData data = whiten_for_ica(check, X, options.components, options.threads);
   const Recording recording{X, data.whitening, options.threads};
-  const Index noise_points = options.noise_ratio > 0 ? noise_count(check, options.noise_ratio,
-                                                                   X.rows(), recording.sources())
-                                                     : std::max<Index>(16000, X.rows() / 4);
+  const Index noise_points = options.noise_ratio > 0
+                                 ? noise_count(check, options.noise_ratio, X.total_rows(),
+                                               recording.sources(), X.ranks().size())
+                                 : std::max<Index>(16000, X.total_rows() / 4);
 
   Monitor monitor(options.progress);
-  const RobustStart start = robust_start(recording, data.rows, options.seed, monitor);
+  RobustStart start = X.part().is_spread()
+                          ? spread_start(recording, data.rows, options.seed, monitor)
+                          : robust_start(recording, data.rows, options.seed, monitor);
   const IcaRounds rounds(recording, start.inliers, start.map, noise_points, options, monitor);
 
-  std::vector<PointSet<float>> lines;
-  lines.reserve(start.competing_lines.size());
-  for (const RowList& rows : start.competing_lines)
-    lines.push_back(recording.points(rows, rounds.map()));
-  IcaFit<double> result = standard_form(data, rounds, lines, options.threads);
+  for (PointSet<float>& line : start.competing_lines)
+    apply(right_divided(rounds.map().matrix, start.map.matrix), line, options.threads);
+  IcaFit<double> result = standard_form(data, rounds, start.competing_lines, options.threads);
   result.summary.outliers = without(first_rows(X.rows()), start.inliers);
   if (monitor.cancelled()) result.summary.status = Status::cancelled;
   return result;
+}
+
+template <class>
+IcaFit<double> fit_ica(const DataView& X, const IcaOptions& options) {
+  const Check check("fit_ica");
+  return on_ranks(options, [&](const IcaOptions& own, const Ranks& ranks) {
+    return ica_of_rows(check, spread_rows(check, X, ranks), own);
+  });
 }
 
 /// matrix · (x − from) + to for each row x of the argument `name`.

@@ -48,21 +48,38 @@ UNNORM_LAZY std::pair<float, float> extremes(const PointSet<float>& set, Index c
   return {lowest, highest};
 }
 
-/// A grid over one column of the points, with a margin in which the density can fall off.
-UNNORM_LAZY KnotGrid grid_over(const PointSet<float>& set, Index column) {
+/// A grid over one column, with a margin in which the density can fall off.
+inline KnotGrid grid_over(double lowest, double highest, double mean_size, const Location& middle) {
   constexpr double kMargin = 0.4;
-  const auto [lowest, highest] = extremes(set, column);
-  double mean_size = 0;
-  for (const Block<float>& block : set.points) {
-    mean_size += block.col(column).cwiseAbs().mean() / static_cast<double>(set.blocks());
-  }
-  const Location middle = location(set, column);
   // A source that rests at one value has no quantile range to speak of.
   const double scale = std::max({double{middle.spread}, 0.1 * mean_size, 1e-30});
   const double below = std::log1p((middle.median - lowest) / scale) + kMargin;
   const double above = std::log1p((highest - middle.median) / scale) + kMargin;
   const double step = (below + above) / (KnotGrid::kKnots - 1);
   return {middle.median, scale, step, std::max<Index>(std::lround(below / step), 1)};
+}
+
+/// The same for each of the first `size` columns of the points of all ranks.
+UNNORM_LAZY std::vector<KnotGrid> grids_over(const PointSet<float>& set, Index size, int threads) {
+  Eigen::Matrix2Xd ends(2, size);
+  Eigen::VectorXd sizes = Eigen::VectorXd::Zero(size);
+  const auto blocks = static_cast<double>(set.ranks().total(set.blocks()));
+  parallel_for(size, threads, [&](Index j, int) {
+    const auto [lowest, highest] = extremes(set, j);
+    ends.col(j) << lowest, -highest;
+    double mean_size = 0;
+    for (const Block<float>& block : set.points)
+      mean_size += block.col(j).cwiseAbs().mean() / blocks;
+    sizes[j] = mean_size;
+  });
+  set.ranks().reduce(ends, Reduction::min);
+  set.ranks().reduce(sizes);
+  const SharedPoints<float> sample = set.part.is_spread() ? thinned(set, 1024) : nullptr;
+  std::vector<KnotGrid> grids(size);
+  parallel_for(size, threads, [&](Index j, int) {
+    grids[j] = grid_over(ends(0, j), -ends(1, j), sizes[j], location(sample ? *sample : set, j));
+  });
+  return grids;
 }
 
 /// Splits each point between its two knots, in proportion. The mean of a SourceDensity's logarithm
@@ -88,18 +105,18 @@ inline Column<double> linear_binning(const PointSet<float>& set, Index column,
   }
   counts -= carried;
   counts.tail<KnotGrid::kKnots - 1>() += carried.head<KnotGrid::kKnots - 1>();
-  return counts.max(0) / static_cast<double>(set.count);
+  return counts.max(0) / static_cast<double>(set.total());
 }
 
-/// The histogram of one column, smoothed a little. Without that, the likelihood of a hard edge or a
-/// discrete source would have no maximum, and the density would be too sharp for the unmixing to
-/// move.
-inline Histogram histogram(const PointSet<float>& set, Index column, const KnotGrid& grid) {
+/// The histogram of so many points, from their `linear_binning`, smoothed a little. Without that,
+/// the likelihood of a hard edge or a discrete source would have no maximum, and the density would
+/// be too sharp for the unmixing to move.
+inline Histogram histogram(const Column<double>& shares, Index count, const KnotGrid& grid) {
   Histogram result;
   result.grid = grid;
-  result.count = static_cast<double>(set.count);
+  result.count = static_cast<double>(count);
   result.bandwidth = std::max(result.grid.step, 1 / std::sqrt(result.count));
-  result.shares = linear_binning(set, column, result.grid);
+  result.shares = shares;
   // Each pass of [1 2 1] / 4 adds half a cell's width squared to the variance.
   const long passes = std::lround(2 * std::pow(result.bandwidth / result.grid.step, 2));
   for (long pass = 0; pass < passes; ++pass) {

@@ -40,11 +40,16 @@ struct Marginals {
   /// Fits each column of the sources, starting from the last fit.
   UNNORM_LAZY void fit(const PointSet<float>& sources, IcaDensity family, int threads) {
     const bool first = learned.empty();
-    const Index size = sources.points[0].cols();
+    const Index size = columns_of(sources);
+    const std::vector<KnotGrid> grids = grids_over(sources, size, threads);
+    Block<double> shares(kBlockRows, size);
+    parallel_for(size, threads,
+                 [&](Index i, int) { shares.col(i) = linear_binning(sources, i, grids[i]); });
+    sources.ranks().reduce(shares);
     densities.resize(static_cast<std::size_t>(size));
     learned.resize(static_cast<std::size_t>(size));
     parallel_for(size, threads, [&](Index i, int) {
-      const Histogram data = histogram(sources, i, grid_over(sources, i));
+      const Histogram data = histogram(shares.col(i), sources.total(), grids[i]);
       learned[i] = learn_density(data, first ? nullptr : &learned[i]);
       densities[i] =
           normalised_density(data.grid, family == IcaDensity::learned

@@ -6,6 +6,7 @@
 #include <ostream>
 #include <vector>
 
+#include "unnorm/core/ranks.hpp"
 #include "unnorm/nce/summary.hpp"
 
 namespace unnorm {
@@ -36,6 +37,8 @@ struct IcaOptions {
   int max_rounds = 40;
   /// Called after each step; returning false cancels.
   ProgressCallback progress{};
+  /// The processes that each pass a part of the rows; see `mpi_ranks`.
+  Ranks ranks{};
 };
 
 /// How an ICA fit went. Iterations and evaluations count all rounds; the rest is of the last one.

@@ -77,11 +77,23 @@ UNNORM_LAZY RowList by_majority(const DataView& X, const RowList& outliers,
   });
 }
 
+/// ln of the odds that each row is a fault, from its log-density as one and from its sources.
+UNNORM_LAZY std::vector<float> fault_log_ratios(std::vector<float> faults,
+                                                const Marginals& marginals, const AffineMap& map,
+                                                PointSet<float>& sources, int threads) {
+  const auto log_volume = static_cast<float>(log_abs_det(map.matrix));
+  ProductModel<float>(marginals.densities).set_as_noise(sources, threads);
+  for (Index k = 0; k < sources.count; ++k)
+    faults[k] -= sources.log_noise[k / kBlockRows][k % kBlockRows] + log_volume;
+  return faults;
+}
+
 /// Rough sources, and the rows to fit them to.
 struct RobustStart {
   AffineMap map;
   RowList inliers;
-  std::vector<RowList> competing_lines{};  ///< See UnexplainedRows.
+  bool has_fills = false;                          ///< As in Screening.
+  std::vector<PointSet<float>> competing_lines{};  ///< The sources of those of UnexplainedRows.
 };
 
 /// The start for these rows, which are the ones that the recording was whitened on.
@@ -93,7 +105,7 @@ UNNORM_LAZY RobustStart robust_start(const Recording& recording, const RowList& 
   const RowList rows = without(all_rows, screening.fills);
   AffineMap map = starting_map(recording, screening.central, screening.white, seed, monitor);
   const auto undithered = [&] { return AffineMap{map.matrix, map.offset, map.dither.leftCols(0)}; };
-  if (screening.far_rows.empty()) return {undithered(), rows};
+  if (screening.far_rows.empty()) return {undithered(), rows, !screening.fills.empty()};
   UnexplainedRows left = align_with_spikes(recording, screening, map);
   // A Laplace source's farthest value is about 0.7 times the expected excess.
   RowList outliers =
@@ -101,24 +113,23 @@ UNNORM_LAZY RobustStart robust_start(const Recording& recording, const RowList& 
 
   const AffineMap white = dithered_whitening(recording, without(rows, outliers), screening.white);
   const std::vector<float> faults = log_fault_densities(recording, rows, white);
-  const auto log_volume = static_cast<float>(log_abs_det(map.matrix));
   PointSet<float> sources = recording.points(rows, map);
   Marginals marginals;
   for (int step = 0; step < kMaxSteps; ++step) {
     marginals.fit(recording.points(without(rows, outliers), map), IcaDensity::learned,
                   recording.threads);
-    ProductModel<float>(marginals.densities).set_as_noise(sources, recording.threads);
-    std::vector<float> log_ratios = faults;
-    for (Index k = 0; k < sources.count; ++k) {
-      log_ratios[k] -= sources.log_noise[k / kBlockRows][k % kBlockRows] + log_volume;
-    }
+    const std::vector<float> log_ratios =
+        fault_log_ratios(faults, marginals, map, sources, recording.threads);
     RowList next = outliers_among(rows, log_ratios, screening.far_rows, outliers);
     if (next == outliers || 2 * next.size() > rows.size()) break;
     outliers = std::move(next);
     if (outliers.empty()) break;
   }
   outliers = by_majority(recording.data, outliers, screening.far_rows);
-  return {undithered(), without(rows, outliers), std::move(left.competing_lines)};
+  RobustStart start{undithered(), without(rows, outliers), !screening.fills.empty()};
+  for (const RowList& line : left.competing_lines)
+    start.competing_lines.push_back(recording.points(line, start.map));
+  return start;
 }
 
 }  // namespace unnorm::detail

@@ -89,7 +89,9 @@ std::pair<Eigen::VectorXd, Eigen::MatrixXd> mean_and_covariance(const PointSet<f
     change(out);
     out.bottomRows(kBlockRows - set.rows_in(b)).setZero();
   };
-  const CrossProducts total = cross_products(set.blocks(), set.points[0].cols(), load, threads);
+  CrossProducts total = cross_products(set.blocks(), columns_of(set), load, threads);
+  set.ranks().reduce(total.sums);
+  set.ranks().reduce(total.products);
   const Eigen::VectorXd mean = total.sums / set.total_weight;
   return {mean, total.products / set.total_weight - mean.lazyProduct(mean.transpose())};
 }

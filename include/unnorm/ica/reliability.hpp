@@ -33,8 +33,9 @@ class ScoredSource {
       : table_(density), median_(static_cast<float>(density.grid.centre)) {
     for (Index b = 0; b < sources.blocks(); ++b) {
       const auto values = sources.points[b].col(column).head(sources.rows_in(b)).array();
-      unit_ += (values - median_).abs().sum() / static_cast<float>(sources.count);
+      unit_ += (values - median_).abs().sum() / static_cast<float>(sources.total());
     }
+    unit_ = static_cast<float>(sources.ranks().reduced(unit_));
   }
 
   /// Each argument is a column of a block.
@@ -101,7 +102,7 @@ UNNORM_LAZY std::array<Eigen::MatrixXd, 2> rotation_sums(const PointSet<float>& 
 /// For each source, the share of its variance that the extreme values of the others explain, beyond
 /// chance. A row counts in the regression on its most extreme source, if that is 3 deviations out.
 UNNORM_LAZY Eigen::ArrayXd leaked_shares(const PointSet<float>& sources, int threads) {
-  const Index size = sources.points[0].cols();
+  const Index size = columns_of(sources);
   const auto [mean, covariance] = mean_and_covariance(sources, threads, [](Block<double>&) {});
   Eigen::MatrixXf products = Eigen::MatrixXf::Zero(size, size);
   Block<float> standard;
@@ -123,10 +124,12 @@ UNNORM_LAZY Eigen::ArrayXd leaked_shares(const PointSet<float>& sources, int thr
     add_inner_products(standard, extreme, products);
   }
   // Chance gives χ² with under k degrees of freedom, which exceeds 2k + 10 once in 1,000 at most.
+  Eigen::MatrixXd sums = products.cast<double>();
+  sources.ranks().reduce(sums);
   Eigen::ArrayXd squares = Eigen::ArrayXd::Constant(size, -static_cast<double>(2 * size + 10));
   for (Index j = 0; j < size; ++j) {
-    const double own = std::exchange(products(j, j), 0);
-    if (own > 0) squares += products.col(j).cast<double>().array().square() / own;
+    const double own = std::exchange(sums(j, j), 0);
+    if (own > 0) squares += sums.col(j).array().square() / own;
   }
   return squares / sources.total_weight;
 }
@@ -159,18 +162,33 @@ UNNORM_LAZY Eigen::VectorXd reliabilities(const PointSet<float>& sources,
   std::vector<ScoredSource> scored;
   for (Index i = 0; i < size; ++i) scored.emplace_back(sources, i, densities[i]);
   // Fewer stretches would give noisy variances, and more would miss slow changes.
-  const Index stretches = std::min<Index>(32, sources.count);
-  const auto add_stretch = [&](Index k, int, Totals& totals) {
-    const auto [slope, curvature] = rotation_sums(sources, scored, sources.count * k / stretches,
-                                                  sources.count * (k + 1) / stretches);
-    Eigen::Map<Eigen::MatrixXd> sums(totals.data(), size, 3 * size);
-    sums.leftCols(size) += slope.cwiseAbs2();
-    sums.middleCols(size, size) += curvature;
-    sums.rightCols(size) += curvature.cwiseAbs2();
-  };
-  const Eigen::VectorXd totals = parallel_sum(stretches, 3 * size * size, threads, add_stretch);
-  const Eigen::Map<const Eigen::MatrixXd> sums(totals.data(), size, 3 * size);
-
+  const Index stretches = std::min<Index>(32, sources.total());
+  // A stretch may lie on several ranks, so its sums are joined before they are squared. Each round
+  // takes stretches from all along the recording, as many as 128 MB hold.
+  const Index rounds = (stretches * size * size - 1) / (Index{1} << 23) + 1;
+  Eigen::MatrixXd sums = Eigen::MatrixXd::Zero(size, 3 * size);
+  for (Index round = 0; round < rounds; ++round) {
+    const Index count = (stretches - round + rounds - 1) / rounds;
+    Eigen::MatrixXd found = Eigen::MatrixXd::Zero(size, 2 * size * count);
+    parallel_for(count, threads, [&](Index k, int) {
+      const auto edge = [&](Index stretch) {
+        return std::clamp<Index>(sources.total() * stretch / stretches - sources.part.first, 0,
+                                 sources.count);
+      };
+      const Index first = edge(round + k * rounds);
+      const Index end = edge(round + k * rounds + 1);
+      if (first == end) return;
+      const auto [slope, curvature] = rotation_sums(sources, scored, first, end);
+      found.middleCols(2 * size * k, 2 * size) << slope, curvature;
+    });
+    sources.ranks().reduce(found);
+    for (Index k = 0; k < count; ++k) {
+      const auto curvature = found.middleCols(size * (2 * k + 1), size);
+      sums.leftCols(size) += found.middleCols(2 * size * k, size).cwiseAbs2();
+      sums.middleCols(size, size) += curvature;
+      sums.rightCols(size) += curvature.cwiseAbs2();
+    }
+  }
   Eigen::ArrayXd least_variances = leaked_shares(sources, threads).min(kArbitraryAngle);
   for (const PointSet<float>& line : competing_lines) {
     Mask extreme(size);  // The mean of three Laplace distances exceeds 3 once in 160 times.

@@ -22,12 +22,14 @@ UNNORM_LAZY void drop_rounding(const DataView& X, const RowList& rows, int threa
   // A direction may exceed what rounding predicts by this factor, since both are estimates.
   constexpr double kMargin = 1.5;
   Random random(0, "precision");
-  const RowList some = subsample(rows, 256, random);
+  const Part part = Part::of(X.ranks(), std::ssize(rows));
+  RowList chosen = resample({}, std::ssize(rows), 256, random, part);
+  for (Index& row : chosen) row = rows[row];
+  const Eigen::MatrixXd some = X.gather_all(chosen);
   Eigen::VectorXd steps(X.cols());
   Eigen::VectorXd largest_steps(X.cols());
   for (Index j = 0; j < X.cols(); ++j) {
-    std::vector<double> values;
-    for (const Index row : some) values.push_back(X(row, j));
+    std::vector<double> values(&some(0, j), &some(0, j) + some.rows());
     const Quantization precision = precision_of(std::move(values), static_cast<double>(X.cols()));
     steps[j] = precision.step;
     largest_steps[j] = precision.largest_step;
@@ -47,8 +49,9 @@ UNNORM_LAZY void drop_rounding(const DataView& X, const RowList& rows, int threa
   std::vector<Index> rounding;
   for (Index i = 0; i < white.rank; ++i) {
     const auto [lowest, highest] = extremes(points, i);
-    const bool explained =
-        kMargin * shares.values()[i] >= 1 && highest - lowest <= kMargin * widest[i];
+    const double range =
+        X.ranks().reduced(highest, Reduction::max) - X.ranks().reduced(lowest, Reduction::min);
+    const bool explained = kMargin * shares.values()[i] >= 1 && range <= kMargin * widest[i];
     (explained ? rounding : real).push_back(i);
   }
   if (rounding.empty() || real.empty()) return;

@@ -22,10 +22,13 @@ class IcaRounds {
       : options_(options),
         monitor_(monitor),
         size_(recording.sources()),
-        side_(array_side(noise_points, size_)),
+        side_(array_side(noise_points / recording.data.ranks().size(), size_)),
         map_(std::move(start)),
         sources_(std::make_shared<PointSet<float>>(recording.points(rows, map_))),
         noise_(std::make_shared<PointSet<float>>(side_ * side_)) {
+    const Ranks& ranks = recording.data.ranks();
+    sources_->join(Part::of(ranks, sources_->count));
+    noise_->join(Part::of(ranks, noise_->count));
     summary_.noise = "the fitted sources, stratified";
     summary_.noise_ratio = noise_->total_weight / sources_->total_weight;
     summary_.status = Status::iteration_limit;
@@ -40,11 +43,15 @@ class IcaRounds {
   const IcaSummary& summary() const { return summary_; }
 
  private:
+  /// Each rank draws an array of its own, with a seed that lies this far from the last one's.
+  static constexpr std::uint64_t kRankStep = std::uint64_t{1} << 40;
+
   UNNORM_LAZY Status round() {
     const int threads = options_.threads;
     marginals_.fit(*sources_, options_.density, threads);
     const ProductModel<float> model(marginals_.densities);
-    draw_stratified(marginals_.densities, side_, options_.seed, threads, *noise_);
+    draw_stratified(marginals_.densities, side_, options_.seed + kRankStep * noise_->ranks().rank(),
+                    threads, *noise_);
     model.set_as_noise(*sources_, threads);
     model.set_as_noise(*noise_, threads);
     const Minimum minimum = solve({model, logistic<float>, {sources_, noise_}, threads});
@@ -91,12 +98,13 @@ class IcaRounds {
                                const Eigen::VectorXd& parameters) const {
     const Eigen::VectorXf theta = parameters.cast<float>();
     PerThread<ProductModel<float>::Workspace> workspaces(options_.threads);
-    return parallel_sum(
+    const double own = parallel_sum(
         sources_->blocks(), 1, options_.threads, [&](Index b, int thread, Totals& sum) {
           Column<float> values;
           model.log_density(theta, sources_->points[b], values, workspaces.get(thread));
           sum[0] += (values - sources_->log_noise[b]).head(sources_->rows_in(b)).sum();
         })[0];
+    return sources_->ranks().reduced(own);
   }
 
   /// B = I, and zeros up to this length.

@@ -57,6 +57,12 @@ UNNORM_LAZY AffineMap dithered_whitening(const Recording& recording, const RowLi
 /// A row with this many copies is no coincidence among rows that otherwise do not repeat.
 inline constexpr Index kManyCopies = 8;
 
+/// Those of the outer rows that have many copies among them.
+UNNORM_LAZY RowList fills_among(const DataView& X, const RowList& outer) {
+  const std::vector<Index> copies = copy_counts(X, outer);
+  return rows_where(outer, [&](Index k) { return copies[k] >= kManyCopies; });
+}
+
 /// The rows with few copies that differ enough from the row before. Others may be a dropout.
 UNNORM_LAZY RowList varying_rows(const Recording& recording, const RowList& rows) {
   constexpr float kLeastStep = 0.2F;  // of the median. In 2 dimensions, 3% are shorter by chance.
@@ -112,8 +118,7 @@ UNNORM_LAZY Screening screen_rows(const Recording& recording, const RowList& row
   const std::vector<float> radii = radii_of(recording, rows, screening.white);
   const double edge = quantile(usual, kLeastCentral);
   const RowList outer = rows_where(rows, [&](Index k) { return continuous && radii[k] > edge; });
-  const std::vector<Index> copies = copy_counts(recording.data, outer);
-  RowList fills = rows_where(outer, [&](Index k) { return copies[k] >= kManyCopies; });
+  RowList fills = fills_among(recording.data, outer);
   const double limit = std::max(edge, middle_value(usual) + excess);
   RowList far_rows = without(rows_where(rows, [&](Index k) { return radii[k] > limit; }), fills);
   if (far_rows.empty() && fills.empty()) return {rows, AffineMap::identity(size)};

@@ -42,7 +42,7 @@ UNNORM_LAZY Moments moments_of_rows(const DataView& X, const RowList& rows, int 
     total.merge(moments(X.gather<double>(part), threads));
   }
   total.epsilon = X.epsilon();
-  return total;
+  return combined(std::move(total), X.cols(), X.ranks());
 }
 
 /// The data as ICA takes it in.
@@ -57,8 +57,8 @@ UNNORM_LAZY WhitenedData whiten_for_ica(const Check& check, const DataView& X, I
                                         int threads) {
   constexpr Index kMaxSources = 1024;
   check.between("options.components", components, 0, std::min(X.cols(), kMaxSources));
-  if (components == 0 && X.rows() <= X.cols()) {
-    check.refuse("X has ", X.rows(), " samples in ", X.cols(),
+  if (components == 0 && X.total_rows() <= X.cols()) {
+    check.refuse("X has ", X.total_rows(), " samples in ", X.cols(),
                  " dimensions, but needs more samples ",
                  "than dimensions (rows are samples), or a small options.components");
   }
@@ -67,13 +67,15 @@ UNNORM_LAZY WhitenedData whiten_for_ica(const Check& check, const DataView& X, I
     check.refuse("X has ", X.cols(), " columns, but may have at most ", kMaxSources, ", or ",
                  kMaxColumns, " with options.components; reduce it with fit_pca first");
   }
-  Moments all = moments(X, threads);
-  refuse_fill_values(check, X, all);
-  RowList rows = rows_outside_dropouts(X, threads);
-  const bool dropouts = std::ssize(rows) < X.rows();
-  if (dropouts && std::ssize(rows) < 2 * ((components > 0 ? components : X.cols()) + 1)) {
+  Moments own = X.rows() > 0 ? moments(X, threads) : Moments{};
+  if (X.rows() > 0) refuse_fill_values(check, X, own);
+  Moments all = combined(std::move(own), X.cols(), X.ranks());
+  RowList rows = X.rows() > 0 ? rows_outside_dropouts(X, threads) : RowList();
+  const Index kept = X.ranks().total(std::ssize(rows));
+  const bool dropouts = kept < X.total_rows();
+  if (dropouts && kept < 2 * ((components > 0 ? components : X.cols()) + 1)) {
     check.fail(Cause::degenerate_data, "X has a column stuck at one value, or faint, in all but ",
-               rows.size(), " of its ", X.rows(), " rows; remove the columns that drop out");
+               kept, " of its ", X.total_rows(), " rows; remove the columns that drop out");
   }
   Whitening white = whitening(dropouts ? moments_of_rows(X, rows, threads) : all, components);
   if (white.rank == 0) check.refuse("every column of X is constant, so there are no sources");
@@ -81,8 +83,8 @@ UNNORM_LAZY WhitenedData whiten_for_ica(const Check& check, const DataView& X, I
              white.rank);
   if (components == 0) drop_rounding(X, rows, threads, white);
   const Index sources = white.forward.rows();
-  if (X.rows() < 2 * (sources + 1)) {
-    check.refuse("X has ", X.rows(), " samples, but ", sources, " sources need at least ",
+  if (X.total_rows() < 2 * (sources + 1)) {
+    check.refuse("X has ", X.total_rows(), " samples, but ", sources, " sources need at least ",
                  2 * (sources + 1), "; give more samples or fewer options.components");
   }
   return {std::move(all), std::move(rows), std::move(white)};

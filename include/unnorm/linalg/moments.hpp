@@ -127,4 +127,31 @@ Moments moments(const DataView& x, int threads) {
   return moments_from(sums_about<Scalar>(x, center, threads), center, x);
 }
 
+/// The moments of the rows of all ranks, in d columns, from those of each rank's own. They are
+/// taken about one rank's mean, so that a large offset costs no digits.
+UNNORM_LAZY Moments combined(Moments own, Index d, const Ranks& ranks) {
+  if (!ranks.is_spread()) return own;
+  Moments all{ranks.total(own.count), ranks.first(own.mean), Eigen::VectorXd::Zero(d)};
+  all.epsilon = ranks.reduced(own.epsilon, Reduction::max);
+  if (own.count == 0)
+    own = {0, all.mean, all.remainder, Eigen::VectorXd::Constant(d, unit_near(0)),
+           Eigen::MatrixXd::Zero(d, d)};
+  const Eigen::VectorXd gap = (own.mean - all.mean) + own.remainder;
+  all.unit = gap.cwiseAbs().unaryExpr(&unit_near).cwiseMax(own.unit);
+  ranks.reduce(all.unit, Reduction::max);
+  const auto count = static_cast<double>(own.count);
+  Eigen::VectorXd shift = gap.cwiseQuotient(all.unit) * (count / static_cast<double>(all.count));
+  ranks.reduce(shift);
+  const Eigen::VectorXd step = gap.cwiseQuotient(all.unit) - shift;
+  const Eigen::VectorXd change = own.unit.cwiseQuotient(all.unit);
+  all.scatter = std::move(own.scatter);
+  for (Index j = 0; j < d; ++j) {
+    all.scatter.col(j) =
+        (change * change[j]).cwiseProduct(all.scatter.col(j)) + (step * step[j]) * count;
+    all.move_mean(j, shift[j] * all.unit[j]);
+  }
+  ranks.reduce(all.scatter);
+  return all;
+}
+
 }  // namespace unnorm::detail

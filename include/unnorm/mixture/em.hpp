@@ -18,13 +18,16 @@ struct WeightedRows {
   double total_weight = 0;
   std::vector<Block<double>> blocks;
   std::vector<Column<double>> weights;
+  Index columns = 0;
+  Ranks ranks{};  ///< Those that hold further rows, whose weight `total_weight` then includes.
 
   /// From entry(row, column) and weight(row).
   template <class Entry, class Weight>
-  WeightedRows(Index rows, Index columns, const Entry& entry, const Weight& weight)
+  WeightedRows(Index rows, Index width, const Entry& entry, const Weight& weight)
       : count(rows),
-        blocks(block_count(rows), Block<double>(kBlockRows, columns)),
-        weights(block_count(rows), Column<double>::Zero()) {
+        blocks(block_count(rows), Block<double>(kBlockRows, width)),
+        weights(block_count(rows), Column<double>::Zero()),
+        columns(width) {
     for (Index i = 0; i < std::ssize(blocks) * kBlockRows; ++i) {
       for (Index j = 0; j < columns; ++j) {
         blocks[i / kBlockRows](i % kBlockRows, j) = entry(std::min(i, rows - 1), j);
@@ -39,7 +42,7 @@ struct WeightedRows {
             [&](Index i) { return weight(chosen[i]); }};
   }
 
-  Index cols() const { return blocks.front().cols(); }
+  Index cols() const { return columns; }
   double operator()(Index row, Index j) const {
     return blocks[row / kBlockRows](row % kBlockRows, j);
   }
@@ -157,8 +160,9 @@ class Em {
         add_upper_products(terms, &totals[c * stride]);
       }
     };
-    const Eigen::VectorXd sums = parallel_sum(std::ssize(rows_.blocks), k * stride + 1, threads_,
-                                              add_block, 1 + 512 / (k * (d + 2)));
+    Eigen::VectorXd sums = parallel_sum(std::ssize(rows_.blocks), k * stride + 1, threads_,
+                                        add_block, 1 + 512 / (k * (d + 2)));
+    rows_.ranks.reduce(sums);
     std::vector<double> weights;
     std::vector<GaussianNoise<double>> components;
     for (Index c = 0; c < k; ++c) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "unnorm/core/progress.hpp"
+#include "unnorm/core/ranks.hpp"
 #include "unnorm/noise/gaussian_mixture.hpp"
 
 namespace unnorm {
@@ -36,6 +37,8 @@ struct GaussianMixtureOptions {
   Eigen::VectorXd weights{};
   /// Called in the stages "splitting", "starting" and "EM", with minus the mean log-likelihood.
   ProgressCallback progress{};
+  /// The processes that each pass a part of the rows; see `mpi_ranks`.
+  Ranks ranks{};
 };
 
 /// How the fit of a Gaussian mixture went.

@@ -8,6 +8,7 @@
 #include "unnorm/cluster/lloyd.hpp"
 #include "unnorm/cluster/seeding.hpp"
 #include "unnorm/core/map_blocks.hpp"
+#include "unnorm/core/on_ranks.hpp"
 #include "unnorm/linalg/axes.hpp"
 #include "unnorm/mixture/factored.hpp"
 #include "unnorm/mixture/fit.hpp"
@@ -143,6 +144,57 @@ Result score_rows(std::string_view caller, const GaussianMixtureFit& fit, const 
   });
 }
 
+/// Searches on a sample, and then runs EM on the rows of all ranks.
+UNNORM_LAZY GaussianMixtureFit mixture_of_rows(const Check& check, const DataView& X, Index k,
+                                               const GaussianMixtureOptions& options) {
+  check.data("X", X, options.threads);
+  check.that(X.cols() <= 4096, "the number of columns of X", X.cols(), "at most 4096");
+  check.that(0 <= k && k <= X.total_rows(), "k", k, "between 0 and the number of rows, ",
+             X.total_rows());
+  const Index most = std::min<Index>(10'000, (Index{1} << 28) / (X.cols() * X.cols()));  // 2 GB
+  check.that(k <= most, "k", k, "at most ", most, " with ", X.cols(), " columns");
+  check.non_negative("options.max_iterations", options.max_iterations);
+  check.non_negative("options.tolerance", options.tolerance);
+  check.positive("options.covariance_floor", options.covariance_floor);
+  check.positive("options.max_components", static_cast<double>(options.max_components));
+  check.between("options.starts", options.starts, 1, 10'000);
+  check.weights("options.weights", options.weights, X.rows(), X.part());
+  const SerialEigen serial;
+
+  const Index enough = std::max<Index>(8192, 10 * std::max<Index>(k, 8) * X.cols());
+  Random random(options.seed, "mixture rows");
+  const std::vector<Index> present = present_rows(options.weights, X.rows());
+  const std::vector<Index> sampled = resample(options.weights, X.rows(), enough, random, X.part());
+  const MixtureUnits units(X, present, X.gather_all(sampled));
+  const double samples = sample_count(options.weights, X);
+  const double total = options.weights.size() > 0 || X.part().weighted
+                           ? X.ranks().reduced(options.weights.sum())
+                           : samples;
+  const WeightedRows all = units.rows(X, present, options.weights, total / samples);
+  const WeightedRows searched =
+      X.ranks().total(all.count) <= enough
+          ? units.all_rows(X, present, options.weights, total / samples)
+          : units.all_rows(X, units.with_outliers(X, present, sampled), {}, 1);
+  const Eigen::VectorXd floor =
+      options.covariance_floor *
+      conditional_spreads(searched, units.squared_spread, options.threads);
+  const Em search(searched, floor, options.threads, true);
+  Monitor monitor(options.progress);
+  const EmState start = start_mixture(search, k, options, monitor);
+  EmState end = Em(all, floor, options.threads)
+                    .run(start.mixture, options.max_iterations, options.tolerance, monitor.after());
+  for (const double scale : units.scale) end.log_likelihood -= samples * std::log(scale);
+  end.log_likelihood *= total / samples;
+
+  GaussianMixtureFit fit = in_callers_units(end.mixture, units);
+  fit.factored = FactoredMixture::of(fit);
+  fit.labels = fit.predict(X, options.threads);
+  fit.log_likelihood = end.log_likelihood;
+  fit.bic = mixture_bic(end, total);
+  fit.summary = {end.status, end.iterations, end.mixture.size()};
+  return fit;
+}
+
 }  // namespace detail
 
 template <class>
@@ -179,51 +231,11 @@ Eigen::VectorXi GaussianMixtureFit::predict(const DataView& X, int threads) cons
 template <class>
 GaussianMixtureFit fit_gaussian_mixture(const DataView& X, Index k,
                                         const GaussianMixtureOptions& options) {
-  using namespace detail;
-  const Check check("fit_gaussian_mixture");
-  check.data("X", X, options.threads);
-  check.that(X.cols() <= 4096, "the number of columns of X", X.cols(), "at most 4096");
-  check.that(0 <= k && k <= X.rows(), "k", k, "between 0 and the number of rows, ", X.rows());
-  const Index most = std::min<Index>(10'000, (Index{1} << 28) / (X.cols() * X.cols()));  // 2 GB
-  check.that(k <= most, "k", k, "at most ", most, " with ", X.cols(), " columns");
-  check.non_negative("options.max_iterations", options.max_iterations);
-  check.non_negative("options.tolerance", options.tolerance);
-  check.positive("options.covariance_floor", options.covariance_floor);
-  check.positive("options.max_components", static_cast<double>(options.max_components));
-  check.between("options.starts", options.starts, 1, 10'000);
-  check.weights("options.weights", options.weights, X.rows());
-  const SerialEigen serial;
-
-  const Index enough = std::max<Index>(8192, 10 * std::max<Index>(k, 8) * X.cols());
-  Random random(options.seed, "mixture rows");
-  const std::vector<Index> present = present_rows(options.weights, X.rows());
-  const std::vector<Index> sampled = resample(options.weights, X.rows(), enough, random);
-  const MixtureUnits units(X, present, sampled);
-  const double samples = sample_count(options.weights, X.rows());
-  const double total = options.weights.size() > 0 ? options.weights.sum() : samples;
-  const WeightedRows all = units.rows(X, present, options.weights, total / samples);
-  const WeightedRows some = units.rows(
-      X, all.count <= enough ? sampled : units.with_outliers(X, present, sampled), {}, 1);
-
-  const WeightedRows& searched = all.count <= enough ? all : some;
-  const Eigen::VectorXd floor =
-      options.covariance_floor *
-      conditional_spreads(searched, units.squared_spread, options.threads);
-  const Em search(searched, floor, options.threads, true);
-  Monitor monitor(options.progress);
-  const EmState start = start_mixture(search, k, options, monitor);
-  EmState end = Em(all, floor, options.threads)
-                    .run(start.mixture, options.max_iterations, options.tolerance, monitor.after());
-  for (const double scale : units.scale) end.log_likelihood -= samples * std::log(scale);
-  end.log_likelihood *= total / samples;
-
-  GaussianMixtureFit fit = in_callers_units(end.mixture, units);
-  fit.factored = FactoredMixture::of(fit);
-  fit.labels = fit.predict(X, options.threads);
-  fit.log_likelihood = end.log_likelihood;
-  fit.bic = mixture_bic(end, total);
-  fit.summary = {end.status, end.iterations, end.mixture.size()};
-  return fit;
+  const detail::Check check("fit_gaussian_mixture");
+  return detail::on_ranks(options, [&](GaussianMixtureOptions& own, const Ranks& ranks) {
+    return detail::mixture_of_rows(check, detail::spread_rows(check, X, ranks, &own.weights), k,
+                                   own);
+  });
 }
 
 }  // namespace unnorm

@@ -7,6 +7,7 @@
 #include "unnorm/linalg/moments.hpp"
 #include "unnorm/mixture/em.hpp"
 #include "unnorm/stats/column_profile.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm::detail {
 
@@ -18,12 +19,11 @@ struct MixtureUnits {
   Eigen::VectorXd reach;  ///< A value farther than this from the shift is an outlier.
 
   UNNORM_LAZY MixtureUnits(const DataView& x, const std::vector<Index>& present,
-                           const std::vector<Index>& sampled)
+                           const Eigen::MatrixXd& sample)
       : shift(x.cols()), scale(x.cols()), squared_spread(x.cols()), reach(x.cols()) {
     for (Index j = 0; j < x.cols(); ++j) {
-      ColumnProfile profile(x.middle_cols(j, 1).gather<double>(sampled), 0);
-      // A rare value may be missing from the sample, and then all rows are needed.
-      if (profile.range() == 0) profile = {x.middle_cols(j, 1).gather<double>(present), 0};
+      ColumnProfile profile(sample, j);
+      if (profile.range() == 0) profile = with_rare_values(x.middle_cols(j, 1), present, profile);
       shift[j] = profile.median();
       const double bulk = profile.range(0.05);
       // The second bound keeps the squares of outliers finite in these units.
@@ -37,6 +37,28 @@ struct MixtureUnits {
       values.erase(std::unique(values.begin(), values.end()), values.end());
       squared_spread[j] = std::pow(std::clamp(densest_spread(values) / scale[j], 1e-12, 1.0), 2);
     }
+  }
+
+  /// The values of a sample that is constant, and as many of the others that it missed.
+  UNNORM_LAZY static ColumnProfile with_rare_values(const DataView& column, std::vector<Index> rows,
+                                                    const ColumnProfile& sample) {
+    std::erase_if(rows, [&](Index i) { return column(i, 0) == sample.least(); });
+    const Eigen::MatrixXd rare =
+        column.gather_all(thinned_list(rows, sample.size(), column.ranks()));
+    std::vector<double> values = sample.sorted();
+    values.insert(values.end(), rare.data(), rare.data() + rare.size());
+    return ColumnProfile(std::move(values));
+  }
+
+  /// Every so many of the rows, such that those of all ranks are at most `most`.
+  static std::vector<Index> thinned_list(const std::vector<Index>& rows, Index most,
+                                         const Ranks& ranks) {
+    const Part part = Part::of(ranks, std::ssize(rows));
+    const Index stride = 1 + part.all(std::ssize(rows)) / most;
+    std::vector<Index> some;
+    for (Index k = (stride - part.first % stride) % stride; k < std::ssize(rows); k += stride)
+      some.push_back(rows[k]);
+    return some;
   }
 
   /// The range of sorted values, if all were as close as in their densest tenth. Unlike the
@@ -54,7 +76,7 @@ struct MixtureUnits {
   /// whichever component it fell to afterwards.
   UNNORM_LAZY std::vector<Index> with_outliers(const DataView& x, const std::vector<Index>& present,
                                                std::vector<Index> sampled) const {
-    constexpr std::size_t kMostAdded = 128;  // few beside the sample, which has 8192 rows or more
+    constexpr Index kMostAdded = 128;  // few beside the sample, which has 8192 rows or more
     std::vector<bool> seen(x.rows());
     for (const Index i : sampled) seen[i] = true;
     std::vector<Index> outliers;
@@ -64,17 +86,29 @@ struct MixtureUnits {
         distant = distant || std::abs(x(i, j) - shift[j]) > reach[j];
       if (distant && !seen[i]) outliers.push_back(i);
     }
-    const std::size_t stride = 1 + outliers.size() / kMostAdded;
-    for (std::size_t k = 0; k < outliers.size(); k += stride) sampled.push_back(outliers[k]);
+    for (const Index i : thinned_list(outliers, kMostAdded, x.ranks())) sampled.push_back(i);
     return sampled;
   }
 
   /// The chosen rows in these units. `weights` is empty, or has an entry for each row of x.
   WeightedRows rows(const DataView& x, const std::vector<Index>& chosen,
                     const Eigen::VectorXd& weights, double weight_unit) const {
-    return {std::ssize(chosen), x.cols(),
-            [&](Index i, Index j) { return (x(chosen[i], j) - shift[j]) / scale[j]; },
-            [&](Index i) { return weights.size() == 0 ? 1 : weights[chosen[i]] / weight_unit; }};
+    WeightedRows own{
+        std::ssize(chosen), x.cols(),
+        [&](Index i, Index j) { return (x(chosen[i], j) - shift[j]) / scale[j]; },
+        [&](Index i) { return weights.size() == 0 ? 1 : weights[chosen[i]] / weight_unit; }};
+    own.ranks = x.ranks();
+    own.total_weight = x.ranks().reduced(own.total_weight);
+    return own;
+  }
+
+  /// The same with the rows that the other ranks choose, for a search that each rank runs alike.
+  UNNORM_LAZY WeightedRows all_rows(const DataView& x, const std::vector<Index>& chosen,
+                                    const Eigen::VectorXd& weights, double weight_unit) const {
+    const Eigen::MatrixXd values = x.gather_all(chosen);
+    const Eigen::VectorXd shares = x.ranks().stacked(
+        DataView(weights).gather<double>(weights.size() > 0 ? chosen : std::vector<Index>()));
+    return rows(values, present_rows({}, values.rows()), shares, weight_unit);
   }
 };
 

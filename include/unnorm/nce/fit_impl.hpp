@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "unnorm/core/on_ranks.hpp"
 #include "unnorm/engine/pseudolikelihood.hpp"
 #include "unnorm/nce/fit.hpp"
 #include "unnorm/nce/own_samples.hpp"
@@ -46,7 +47,7 @@ class DefaultNce {
       const double share = importance(found.contrast, found.minimum.x).effective_share;
       fit = plain.result(std::move(found));
       const double ratio =
-          automatic_noise_ratio(X_.cols(), sample_count(options_.weights, X_.rows()), share);
+          automatic_noise_ratio(X_.cols(), sample_count(options_.weights, X_), share);
       if (!fit->summary.finished() || ratio * share >= kLeastEffectiveRatio) return std::move(*fit);
     } catch (const FitError& error) {
       if (!may_be_poor_noise(error.cause()) || !find_start()) throw;
@@ -81,8 +82,18 @@ class DefaultNce {
     rough.l1 *= kPairCount;
     rough.l2 *= kPairCount;
     rough.start.conservativeResize(std::min(rough.start.size(), model_.parameter_count()));
+    // Among ranks a sample gives the start. A faint prior stands in for the rows that it lacks.
+    Eigen::MatrixXd sample;
+    if (X_.part().is_spread()) {
+      Random random(options_.seed, "start rows");
+      const Index most = std::max<Index>((Index{1} << 20) / X_.cols(), kPilotRows);
+      sample = sample_rows(X_, options_.weights, most, random);
+      rough.weights.resize(0);
+      if (sample.rows() == most) rough.l2 += 0.01 / static_cast<double>(most);
+    }
     try {
-      const Pseudolikelihood<Scalar> method(check_, model_, X_, rough, kWindow);
+      const Pseudolikelihood<Scalar> method(
+          check_, model_, sample.size() > 0 ? DataView(sample) : X_, rough, kWindow);
       Solution<Scalar> found = method.solve(rough);
       if (found.minimum.summary.status == Status::cancelled ||
           integrates(found.contrast.model, found.minimum.x,
@@ -138,18 +149,24 @@ template <Real Scalar>
 NceFit<AnyModel<Scalar>> fit_nce(const AnyModel<Scalar>& model, const DataView& X,
                                  const NceOptions& options) {
   const Check check("fit_nce");
-  check_fit(check, model, X, options);
-  return DefaultNce<Scalar>(check, model, X, with_prior(model, X, options)).run();
+  return on_ranks(options, [&](NceOptions& own, const Ranks& ranks) {
+    const DataView rows = spread_rows(check, X, ranks, &own.weights);
+    check_fit(check, model, rows, own);
+    return DefaultNce<Scalar>(check, model, rows, with_prior(model, rows, own)).run();
+  });
 }
 
 template <Real Scalar>
 NceFit<AnyModel<Scalar>> fit_nce(const AnyModel<Scalar>& model, const DataView& X,
                                  const NoiseSource<Scalar>& noise, const NceOptions& options) {
   const Check check("fit_nce");
-  check_fit(check, model, X, options);
-  const NceOptions used = with_prior(model, X, options);
-  const PlainNce<Scalar> method(check, model, X, X.epsilon(), &noise, used);
-  return method.result(solve(method.problem(), X, used));
+  return on_ranks(options, [&](NceOptions& own, const Ranks& ranks) {
+    const DataView rows = spread_rows(check, X, ranks, &own.weights);
+    check_fit(check, model, rows, own);
+    const NceOptions used = with_prior(model, rows, own);
+    const PlainNce<Scalar> method(check, model, rows, X.epsilon(), &noise, used);
+    return method.result(solve(method.problem(), rows, used));
+  });
 }
 
 }  // namespace unnorm::detail

@@ -5,6 +5,7 @@
 #include <ostream>
 #include <vector>
 
+#include "unnorm/core/on_ranks.hpp"
 #include "unnorm/default_noise/noise_like.hpp"
 #include "unnorm/engine/default_support.hpp"
 #include "unnorm/engine/descent.hpp"
@@ -52,7 +53,7 @@ Contrast<Scalar> contrast_again(const Check& check, const AnyModel<Scalar>& mode
                                 const NceOptions& options, Index stored_numbers) {
   if (noise != nullptr) return against_noise(check, model, X, *noise, options, stored_numbers);
   check.data_to_fit("X", X, model.dimension(), options.threads);
-  check.weights("options.weights", options.weights, X.rows());
+  check.weights("options.weights", options.weights, X.rows(), X.part());
   const Support support = default_support(model, X, options.weights);
   check_inside(check, X, options.weights, support);
   const Eigen::MatrixXd rows = pilot_rows(X, options.weights, options.seed);
@@ -88,9 +89,10 @@ double criterion_on(const Contrast<Scalar>& contrast, const Eigen::VectorXd& est
   return contrast.rows() * (found.loss + curvature.cwiseProduct(covariance).sum());
 }
 
+/// The error bars from rows that may be one rank's part.
 template <Real Scalar>
-Inference infer(const FitView<Scalar>& fit, const DataView& X, const InferenceOptions& options) {
-  const Check check("infer");
+Inference infer_on(const Check& check, const FitView<Scalar>& fit, const DataView& X,
+                   const InferenceOptions& options) {
   const SerialEigen serial;
   const AnyModel<Scalar> model = fit.fitted_model(check);
   check_reported(check, options, model.parameter_count(), true);
@@ -133,6 +135,19 @@ Inference infer(const FitView<Scalar>& fit, const DataView& X, const InferenceOp
   result.effective_noise_size =
       importance(contrast, estimates).effective_share * contrast.noise().total_weight;
   return result;
+}
+
+template <Real Scalar>
+Inference infer(const FitView<Scalar>& fit, const DataView& X, const InferenceOptions& options) {
+  const Check check("infer");
+  return on_ranks(options, [&](const InferenceOptions& own, const Ranks& ranks) {
+    NceOptions fitted = fit.options;
+    const DataView rows = spread_rows(check, X, ranks, &fitted.weights);
+    return infer_on<Scalar>(
+        check,
+        {fit.model, fit.parameters, fit.log_partition, fit.summary, fit.noise, fitted, fit.support},
+        rows, own);
+  });
 }
 
 template <Real Scalar>

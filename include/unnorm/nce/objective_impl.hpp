@@ -17,7 +17,8 @@ Contrast<Scalar> against_noise(const Check& check, const AnyModel<Scalar>& model
                                Index stored_numbers) {
   check.data_to_fit("X", X, model.dimension(), options.threads);
   check.non_negative("options.noise_ratio", options.noise_ratio);
-  check.weights("options.weights", options.weights, X.rows());
+  check.weights("options.weights", options.weights, X.rows(), X.part());
+  check.one_process(options.ranks);
   check_noise_suits(check, noise, model.support(), X.cols());
   check_inside(check, X, options.weights, model.support());
   NoiseSampler<Scalar> sampler(check, noise, model.support(), options.noise_ratio, options.threads);

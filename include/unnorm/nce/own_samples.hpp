@@ -66,22 +66,48 @@ class OwnSamples {
   Index chain_count() const {
     constexpr double kMostNumbers = 0x1p27;  // 1 GB in double
     constexpr double kLeast = 32 * kBlockRows;
-    const double samples = std::min(sample_count(options_.weights, X_.rows()),
-                                    std::max(16.0 * static_cast<double>(X_.rows()), 0x1p16));
+    const double samples = std::min(sample_count(options_.weights, X_),
+                                    std::max(16.0 * static_cast<double>(X_.total_rows()), 0x1p16));
     if (options_.noise_ratio > 0)
-      return noise_count(check_, options_.noise_ratio, samples, X_.cols());
+      return noise_count(check_, options_.noise_ratio, samples, X_.cols(), X_.ranks().size());
     const double wanted =
         std::max({12 * samples, 2 * static_cast<double>(model_.parameter_count()), kLeast});
-    return std::lround(
-        std::min(wanted, std::max(2 * samples, kMostNumbers / static_cast<double>(X_.cols()))));
+    return std::lround(std::min(wanted, std::max(2 * samples, kMostNumbers * X_.ranks().size() /
+                                                                  static_cast<double>(X_.cols()))));
   }
 
   /// With no chains asked for, the run is for ln Z, and is independent of all noise.
   Population<Scalar> anneal_at(const Eigen::VectorXd& theta, Index chains) {
+    if (chains > 0 && X_.part().is_spread()) return anneal_on_ranks(theta, chains);
     Random seeds(options_.seed, chains > 0 ? "own samples" : "normaliser", round_);
     return anneal(check_, model_, theta, rows_,
                   {seeds.bits(), options_.threads, monitor_.after(), chains, 0,
                    chains > 0 ? kInfinity<> : kLogPartitionError, /*checked=*/chains == 0});
+  }
+
+  /// Each rank anneals its share of the chains, and then weighs them by its estimate of Z. Their
+  /// steps differ, so they report only at the end.
+  Population<Scalar> anneal_on_ranks(const Eigen::VectorXd& theta, Index chains) {
+    const Ranks& ranks = X_.ranks();
+    const std::uint64_t seed =
+        Random(options_.seed, "own samples", round_ * ranks.size() + ranks.rank()).bits();
+    Population<Scalar> own;
+    ranks.any(false);  // A rank that has failed by now would not reach the end of `together`.
+    ranks.together([&] {
+      own = anneal(check_, model_, theta, rows_,
+                   {.seed = seed,
+                    .threads = options_.threads,
+                    .chains = (chains - 1) / ranks.size() + 1,
+                    .checked = false});
+    });
+    const double top = ranks.reduced(own.log_partition, Reduction::max);
+    const double relative = std::exp(own.log_partition - top);
+    const double mean = ranks.reduced(relative * static_cast<double>(own.islands.size())) /
+                        static_cast<double>(ranks.total(std::ssize(own.islands)));
+    own.weights *= relative / mean;
+    own.log_partition = top + std::log(mean);
+    own.cancelled = !monitor_.report({"annealing", round_, 0});
+    return own;
   }
 
   NoiseSamples<Scalar> as_noise(const Population<Scalar>& population,

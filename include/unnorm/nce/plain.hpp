@@ -69,11 +69,11 @@ class PlainNce {
     constexpr Index kBlocks = 64;
     std::string words = is_declared(support_) ? describe(support_) : "that of the noise";
     Probe<Scalar> probe(problem_.model, x);
-    for (Index b = 0; b < std::min(std::ssize(noise.points), kBlocks); ++b) {
-      if (!all_finite(probe(noise.points[b].template cast<double>())))
-        return words + ", where ln φ is finite";
+    bool has_gaps = false;
+    for (Index b = 0; !has_gaps && b < std::min(std::ssize(noise.points), kBlocks); ++b) {
+      has_gaps = !all_finite(probe(noise.points[b].template cast<double>()));
     }
-    return words;
+    return noise.ranks().any(has_gaps) ? words + ", where ln φ is finite" : words;
   }
 
   SerialEigen serial_;

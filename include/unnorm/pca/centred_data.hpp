@@ -31,7 +31,7 @@ UNNORM_LAZY Eigen::VectorXd standard_deviations(const DataView& x, const Centeri
     }
     for (Index j = 0; j < part.cols(); ++j) {
       const double scatter = std::max(0.0, squares[j] - sums[j] * sums[j] / n);
-      deviations[first + j] = std::sqrt(scatter / (n - 1)) / scale[j];
+      deviations[first + j] = std::sqrt(scatter / std::max(n - 1, 1.0)) / scale[j];
     }
   });
   return deviations;
@@ -45,7 +45,7 @@ class CentredData {
                           int threads)
       : x_(transposed ? x.transposed() : x),
         shift_(columns.mean),
-        scale_(columns.weights / std::sqrt(static_cast<double>(x.rows() - 1))),
+        scale_(columns.weights / std::sqrt(static_cast<double>(x.total_rows() - 1))),
         transposed_(transposed),
         threads_(threads) {}
 
@@ -55,7 +55,7 @@ class CentredData {
   /// AᵀA.
   UNNORM_LAZY Eigen::MatrixXd square() const {
     const auto source = [&](Index number, Block<double>& out) { load(number, out); };
-    return cross_products(x_.blocks(), cols(), source, threads_).products;
+    return over_ranks(cross_products(x_.blocks(), cols(), source, threads_).products);
   }
 
   /// A V.
@@ -74,7 +74,7 @@ class CentredData {
       Workspace work;
       out = multiplied(number, v, work);
     };
-    return cross_products(x_.blocks(), v.cols(), source, threads_).products;
+    return over_ranks(cross_products(x_.blocks(), v.cols(), source, threads_).products);
   }
 
   /// AᵀA V, in one pass.
@@ -86,7 +86,7 @@ class CentredData {
                                         {sum.data(), 1, cols()});
     };
     const Eigen::VectorXd sum = parallel_sum(x_.blocks(), v.size(), threads_, add, 2);
-    return Eigen::Map<const Eigen::MatrixXd>(sum.data(), v.rows(), v.cols());
+    return over_ranks(Eigen::Map<const Eigen::MatrixXd>(sum.data(), v.rows(), v.cols()));
   }
 
  private:
@@ -95,6 +95,11 @@ class CentredData {
     Block<double> image;
     Block<double> scratch;
   };
+
+  UNNORM_LAZY Eigen::MatrixXd over_ranks(Eigen::MatrixXd sums) const {
+    x_.ranks().reduce(sums);
+    return sums;
+  }
 
   UNNORM_LAZY void load(Index number, Block<double>& out) const {
     if (!transposed_) return load_padded_with_zeros(x_, number, shift_, scale_, out);

@@ -5,6 +5,7 @@
 // it.
 #pragma once
 
+#include "unnorm/core/on_ranks.hpp"
 #include "unnorm/linalg/cholesky.hpp"
 #include "unnorm/pca/covariance_route.hpp"
 #include "unnorm/pca/fit_pca.hpp"
@@ -20,6 +21,7 @@ inline void check_pca_options(const Check& check, const PcaOptions& options, Ind
                  ", but a variance needs at least 2 (rows are samples)");
   }
   check.threads(options.threads);
+  check.one_process(options.ranks);
   check.that(options.components >= 0 && options.components <= std::min(rows, columns),
              "options.components", options.components, "between 0 and ", std::min(rows, columns),
              " for data of ", rows, " rows and ", columns, " columns");
@@ -142,9 +144,38 @@ inline void check_square_size(const Check& check, PcaRoute route, Index size) {
 
 UNNORM_LAZY Moments checked_moments(const Check& check, std::string_view argument,
                                     const DataView& x, int threads) {
-  Moments found = moments(x, threads);
-  check_centering(check, argument, x, {found.mean, found.unit}, threads);
-  return found;
+  Moments found = x.rows() > 0 ? moments(x, threads) : Moments{};
+  if (x.rows() > 0) check_centering(check, argument, x, {found.mean, found.unit}, threads);
+  return combined(std::move(found), x.cols(), x.ranks());
+}
+
+/// The columns of the rows of all ranks, without their covariance.
+UNNORM_LAZY PcaColumns checked_columns(const Check& check, const DataView& x,
+                                       const PcaOptions& options) {
+  Eigen::VectorXd mean;
+  Eigen::VectorXd deviations = Eigen::VectorXd::Zero(x.cols());
+  if (x.rows() > 0) {
+    const Centering center = centering(x, options.threads);
+    check_centering(check, "X", x, center, options.threads);
+    mean = center.shift;
+    deviations = standard_deviations(x, center, options.threads);
+  }
+  if (const Ranks& ranks = x.ranks(); ranks.is_spread()) {
+    const auto n = static_cast<double>(x.rows());
+    const auto total = static_cast<double>(x.total_rows());
+    const Eigen::VectorXd origin = ranks.first(mean);
+    const Eigen::ArrayXd gap = (n > 0 ? mean : origin) - origin;
+    Eigen::ArrayXd shift = gap * (n / total);
+    ranks.reduce(shift);
+    Eigen::ArrayXd unit = deviations.array().max(gap.abs()).unaryExpr(&unit_near);
+    ranks.reduce(unit, Reduction::max);
+    Eigen::ArrayXd squares =
+        (n - 1) * (deviations.array() / unit).square() + n * ((gap - shift) / unit).square();
+    ranks.reduce(squares);
+    mean = origin + shift.matrix();
+    deviations = (squares / (total - 1)).sqrt() * unit;
+  }
+  return {x.total_rows(), mean, deviations, x.epsilon(), options.standardize};
 }
 
 /// PCA by the covariance route. Given the rows x, it reads them again if that gains digits.
@@ -171,7 +202,8 @@ UNNORM_LAZY std::optional<Moments> moments_in_float(const DataView& x, int threa
   constexpr double kLeastEigenvalue = 2e-3;
   constexpr Index kManyColumns = 192;
   // The test costs as much as the products of a few rows for each column.
-  if (x.cols() < kManyColumns || x.rows() < 8 * x.cols()) return std::nullopt;
+  if (x.part().is_spread() || x.cols() < kManyColumns || x.rows() < 8 * x.cols())
+    return std::nullopt;
   Moments found = moments<float>(x, threads);
   if (!all_finite(found.mean) || !all_finite(found.scatter)) return std::nullopt;
   Eigen::MatrixXd lowered = found.correlation();
@@ -186,25 +218,28 @@ UNNORM_LAZY std::optional<Moments> moments_in_float(const DataView& x, int threa
   return found;
 }
 
+/// Chooses a route. That by the products of the rows needs them all in one place.
 template <Real Scalar>
-Pca<Scalar> fit_pca(const DataView& x, const PcaOptions& options) {
-  const Check check("fit_pca");
+Pca<Scalar> pca_of_rows(const Check& check, const DataView& x, const PcaOptions& options) {
   check.not_empty("X", x);
-  check_pca_options(check, options, x.rows(), x.cols());
+  check_pca_options(check, options, x.total_rows(), x.cols());
+  const bool is_spread = x.part().is_spread();
+  check.that(!is_spread || options.route != PcaRoute::gram, "options.route", options.route,
+             "another among ranks");
   const int threads = options.threads;
   const bool automatic = options.route == PcaRoute::automatic;
-  const bool iterate = automatic ? iteration_pays(x.rows(), x.cols(), options.components)
-                                 : options.route == PcaRoute::iteration;
+  const bool iterate = automatic
+                           ? iteration_pays(std::max(x.total_rows(), is_spread ? x.cols() : 0),
+                                            x.cols(), options.components)
+                           : options.route == PcaRoute::iteration;
   // The iteration falls back on the route for the shape.
-  const bool gram = automatic || iterate ? x.cols() > x.rows() : options.route == PcaRoute::gram;
+  const bool gram =
+      automatic || iterate ? x.cols() > x.rows() && !is_spread : options.route == PcaRoute::gram;
   const Index size = gram ? x.rows() : x.cols();
   if (!iterate) check_square_size(check, gram ? PcaRoute::gram : PcaRoute::covariance, size);
 
   if (iterate || gram) {
-    const Centering center = centering(x, threads);
-    check_centering(check, "X", x, center, threads);
-    const PcaColumns columns(x.rows(), center.shift, standard_deviations(x, center, threads),
-                             x.epsilon(), options.standardize);
+    const PcaColumns columns = checked_columns(check, x, options);
     std::optional<Spectrum> found;
     if (columns.max_rank == 0)
       found = Spectrum{.route = iterate ? PcaRoute::iteration : PcaRoute::gram};
@@ -223,6 +258,14 @@ Pca<Scalar> fit_pca(const DataView& x, const PcaOptions& options) {
     }
   }
   return pca_of_moments<Scalar>(check, checked_moments(check, "X", x, threads), options, &x);
+}
+
+template <Real Scalar>
+Pca<Scalar> fit_pca(const DataView& x, const PcaOptions& options) {
+  const Check check("fit_pca");
+  return on_ranks(options, [&](const PcaOptions& own, const Ranks& ranks) {
+    return pca_of_rows<Scalar>(check, spread_rows(check, x, ranks), own);
+  });
 }
 
 }  // namespace detail

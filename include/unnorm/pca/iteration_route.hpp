@@ -98,7 +98,7 @@ UNNORM_LAZY std::optional<Index> exhausted_rank(const PcaColumns& columns,
 /// PCA by block Lanczos, or nothing if the wanted variances are too small to resolve.
 UNNORM_LAZY std::optional<Spectrum> iteration_route(const DataView& x, const PcaColumns& columns,
                                                     const PcaOptions& options) {
-  const bool wide = x.cols() > x.rows();
+  const bool wide = x.cols() > x.rows() && !x.part().is_spread();
   CentredData data(x, columns, wide, options.threads);
   Spectrum result{.route = PcaRoute::iteration};
   const RitzPairs pairs = iterate_to_eigenpairs(data, options, result);

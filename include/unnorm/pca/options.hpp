@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "unnorm/core/progress.hpp"
+#include "unnorm/core/ranks.hpp"
 #include "unnorm/core/types.hpp"
 
 namespace unnorm {
@@ -46,6 +47,8 @@ struct PcaOptions {
   double tolerance = 1e-7;
   /// Told the largest ‖Cv − λv‖ / λ after each step of the iteration; returning false cancels.
   ProgressCallback progress{};
+  /// The processes that each pass a part of the rows; see `mpi_ranks`.
+  Ranks ranks{};
 };
 
 }  // namespace unnorm

@@ -8,6 +8,7 @@
 #include "unnorm/linalg/cross_products.hpp"
 #include "unnorm/linalg/semidefinite_solver.hpp"
 #include "unnorm/stats/quantile.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm::detail {
 
@@ -21,13 +22,18 @@ class Design {
         threads_(threads),
         shift_(x.cols()),
         scale_(x.cols()),
-        ranges_(centering(x, threads).unit) {
+        ranges_(Eigen::VectorXd::Zero(x.cols())) {
     constexpr Index kSampleRows = 255;  // the medians need only be rough
-    const std::vector<Index> rows = Random(0, "design").subsample(x.rows(), kSampleRows);
+    Random random(0, "design");
+    const Eigen::MatrixXd rows = sample_rows(x, {}, kSampleRows, random);
+    if (x.rows() > 0) ranges_ = centering(x, threads).unit;
+    for (Index j = 0; x.part().is_spread() && x.rows() > 0 && j < x.cols(); ++j) {
+      ranges_[j] = std::max(ranges_[j], unit_near(std::abs(x(0, j) - rows(0, j))));
+    }
+    x.ranks().reduce(ranges_, Reduction::max);
     std::vector<double> values;
     for (Index j = 0; j < x.cols(); ++j) {
-      values.clear();
-      for (const Index row : rows) values.push_back(x(row, j));
+      values.assign(&rows(0, j), &rows(0, j) + rows.rows());
       shift_[j] = middle_value(values);
       for (double& value : values) value = std::abs(value - shift_[j]);
       std::erase(values, 0.0);
@@ -66,7 +72,8 @@ class Design {
     });
     // The margin leaves room for the Hessian, which weights the rows less evenly.
     const Index d = x_.cols();
-    Eigen::VectorXd noise = Eigen::VectorXd::Constant(d + 1, 100 * arithmetic_noise(x_.rows(), d));
+    Eigen::VectorXd noise =
+        Eigen::VectorXd::Constant(d + 1, 100 * arithmetic_noise(x_.total_rows(), d));
     for (Index j = 0; j < d; ++j) {
       noise[j] += input_noise(shift_[j] * scale_[j], std::sqrt(square(j, j) / square(d, d)),
                               x_.epsilon(), d);
@@ -104,7 +111,9 @@ class Design {
       for (Index j = 0; j < x_.cols(); ++j) out.col(j) = block.col(j).array() * f;
       out.col(x_.cols()) = f;
     };
-    return cross_products(x_.blocks(), x_.cols() + 1, source, threads_).products;
+    Eigen::MatrixXd square = cross_products(x_.blocks(), x_.cols() + 1, source, threads_).products;
+    x_.ranks().reduce(square);
+    return square;
   }
 
  private:

@@ -5,6 +5,7 @@
 
 #include "unnorm/core/data_view.hpp"
 #include "unnorm/core/errors.hpp"
+#include "unnorm/core/ranks.hpp"
 #include "unnorm/optimize/summary.hpp"
 
 namespace unnorm {
@@ -24,6 +25,8 @@ struct LogisticOptions {
   double tolerance = 1e-12;
   /// Called after each step; returning false cancels.
   ProgressCallback progress{};
+  /// The processes that each pass a part of the rows; see `mpi_ranks`.
+  Ranks ranks{};
 };
 
 /// The model P(y = 1 | x) = 1 / (1 + exp(−intercept − weights · x)).

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "unnorm/core/map_blocks.hpp"
+#include "unnorm/core/on_ranks.hpp"
 #include "unnorm/linalg/dense_products.hpp"
 #include "unnorm/regression/fit_logistic.hpp"
 #include "unnorm/regression/separation.hpp"
@@ -68,10 +69,11 @@ UNNORM_LAZY void improve_start(LogisticObjective& objective, LogisticObjective i
 UNNORM_LAZY LogisticFit fit_weighted_rows(const Check& check, const DataView& x,
                                           const Eigen::VectorXd& labels, Eigen::VectorXd weights,
                                           const LogisticOptions& options) {
-  const double total = weights.sum();
+  const Ranks& ranks = x.ranks();
+  const double total = ranks.reduced(weights.sum());
   weights /= total;
-  const double ones = weights.dot(labels);
-  const double zeros = (weights.array() * (1 - labels.array())).sum();
+  const double ones = ranks.reduced(weights.dot(labels));
+  const double zeros = ranks.reduced((weights.array() * (1 - labels.array())).sum());
   if (ones == 0 || zeros == 0) {
     check.fail(Cause::no_finite_optimum, "there is no finite optimum: y is ", ones == 0 ? 0 : 1,
                " in every row that has weight; both classes are needed");
@@ -120,34 +122,45 @@ UNNORM_LAZY LogisticFit fit_weighted_rows(const Check& check, const DataView& x,
 /// Without a penalty the whole Hessian is needed, to tell whether there is an optimum.
 inline constexpr Index kMaxUnpenalizedColumns = 10'000;
 
-template <class>
-LogisticFit fit_logistic(const DataView& x, const DataView& y, const LogisticOptions& options) {
-  const Check check("fit_logistic");
+/// Checks the arguments, and leaves out the rows without weight.
+UNNORM_LAZY LogisticFit fit_present_rows(const Check& check, const DataView& x, const DataView& y,
+                                         const LogisticOptions& options) {
   check.non_negative("options.l2_penalty", options.l2_penalty);
   check.non_negative("options.max_iterations", options.max_iterations);
   check.non_negative("options.tolerance", options.tolerance);
   check.that(options.l2_penalty > 0 || x.cols() <= kMaxUnpenalizedColumns, "options.l2_penalty", 0,
              "positive for more than ", kMaxUnpenalizedColumns, " columns");
   check.data("X", x, options.threads);
-  const Eigen::VectorXd labels = as_vector(check, "y", y);
+  const Eigen::VectorXd labels =
+      x.rows() + y.rows() * y.cols() > 0 ? as_vector(check, "y", y) : Eigen::VectorXd();
   check.size("y", labels.size(), x.rows());
   for (Index i = 0; i < x.rows(); ++i) {
     if (is_finite(labels[i]) && labels[i] * (1 - labels[i]) == 0) continue;
     check.refuse("y is ", labels[i], " at row ", i, ", but must be 0 or 1");
   }
   const Eigen::VectorXd& weights = options.sample_weights;
-  check.weights("options.sample_weights", weights, x.rows());
-  if (weights.size() == 0) {
+  check.weights("options.sample_weights", weights, x.rows(), x.part());
+  if (weights.size() == 0 && !x.part().weighted) {
     return fit_weighted_rows(check, x, labels, Eigen::VectorXd::Ones(x.rows()), options);
   }
-  if (weights.minCoeff() > 0) return fit_weighted_rows(check, x, labels, weights, options);
+  if (x.ranks().all((weights.array() > 0).all()))
+    return fit_weighted_rows(check, x, labels, weights, options);
 
   // Rows without weight must have no say in the rank or in separation either.
   const std::vector<Index> present = present_rows(weights, x.rows());
   return x.visit([&]<class Scalar>(Strided<const Scalar>) {
-    return fit_weighted_rows(check, x.gather<Scalar>(present),
+    const Matrix<Scalar> rows = x.gather<Scalar>(present);
+    return fit_weighted_rows(check, spread_rows(check, rows, x.ranks()),
                              DataView(labels).gather<double>(present),
                              DataView(weights).gather<double>(present), options);
+  });
+}
+
+template <class>
+LogisticFit fit_logistic(const DataView& x, const DataView& y, const LogisticOptions& options) {
+  const Check check("fit_logistic");
+  return on_ranks(options, [&](LogisticOptions& own, const Ranks& ranks) {
+    return fit_present_rows(check, spread_rows(check, x, ranks, &own.sample_weights), y, own);
   });
 }
 

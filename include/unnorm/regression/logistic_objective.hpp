@@ -54,7 +54,7 @@ class LogisticObjective {
       return Column<double>(curvatures(number, u, theta).sqrt());
     });
     h.diagonal() += penalties_;
-    const double noise = arithmetic_noise(design_.data().rows(), size());
+    const double noise = arithmetic_noise(design_.data().total_rows(), size());
     return {std::move(h), Eigen::VectorXd::Constant(size(), noise)};
   }
 
@@ -88,7 +88,9 @@ class LogisticObjective {
       design_.load(number, block);
       body(number, block, total);
     };
-    return parallel_sum(design_.data().blocks(), totals, design_.threads(), add, 4);
+    Eigen::VectorXd sums = parallel_sum(design_.data().blocks(), totals, design_.threads(), add, 4);
+    design_.data().ranks().reduce(sums);
+    return sums;
   }
 
   UNNORM_LAZY Column<double> wrong_logits(Index number, const Block<double>& u,

@@ -18,22 +18,26 @@ template <class... Parts>
 UNNORM_LAZY void check_single_columns(const Check& check, const Design& design,
                                       const Eigen::VectorXd& labels) {
   const DataView& x = design.data();
+  // For each column, the lowest value of each class, and minus the highest.
+  Eigen::Matrix4Xd ends = Eigen::Matrix4Xd::Constant(4, x.cols(), kInfinity<>);
+  const auto is_below = [&](Index j, int label) {
+    return -ends(2 + label, j) <= ends(1 - label, j);
+  };
   for (Index j = 0; j < x.cols(); ++j) {
-    if (design.scale()[j] == 0) continue;
-    double lowest[2] = {kInfinity<>, kInfinity<>};
-    double highest[2] = {-kInfinity<>, -kInfinity<>};
-    bool separated = true;
-    for (Index i = 0; separated && i < x.rows(); ++i) {
+    for (Index i = 0; design.scale()[j] != 0 && i < x.rows() && (is_below(j, 0) || is_below(j, 1));
+         ++i) {
       const int label = labels[i] > 0 ? 1 : 0;
-      lowest[label] = std::min(lowest[label], x(i, j));
-      highest[label] = std::max(highest[label], x(i, j));
-      separated = highest[0] <= lowest[1] || highest[1] <= lowest[0];
+      ends(label, j) = std::min(ends(label, j), x(i, j));
+      ends(2 + label, j) = std::min(ends(2 + label, j), -x(i, j));
     }
-    if (!separated) continue;
-    const int low = highest[0] <= lowest[1] ? 0 : 1;
-    fail_for_separation(check, "column ", j, " separates the classes (it is at most ", highest[low],
-                        " where y is ", low, ", and at least ", lowest[1 - low], " where y is ",
-                        1 - low, ")");
+  }
+  x.ranks().reduce(ends, Reduction::min);
+  for (Index j = 0; j < x.cols(); ++j) {
+    if (design.scale()[j] == 0 || !(is_below(j, 0) || is_below(j, 1))) continue;
+    const int low = is_below(j, 0) ? 0 : 1;
+    fail_for_separation(check, "column ", j, " separates the classes (it is at most ",
+                        -ends(2 + low, j), " where y is ", low, ", and at least ", ends(1 - low, j),
+                        " where y is ", 1 - low, ")");
   }
 }
 

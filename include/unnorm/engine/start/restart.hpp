@@ -174,6 +174,11 @@ Minimum follow_residuals(Contrast<Scalar> contrast, const Limits& limits, Descen
   constexpr double kLeastEvidence = 2;  // a right fit is searched in vain about one time in five
   options.max_iterations = std::min(options.max_iterations, 30);
   options.tolerance = kRoughTolerance;
+  // The search sorts points, so among ranks it runs on a sample that each holds.
+  constexpr Index kMostShared = 1 << 16;
+  contrast.batch.data = held_by_each(contrast.batch.data, kMostShared);
+  contrast.batch.noise =
+      held_by_each(contrast.batch.noise, kPilotRatio * std::max(kPilotRows, contrast.data().count));
   // More noise than a pilot has would add little power, and much time.
   const Index enough = kPilotRatio * std::max<Index>(kPilotRows, std::lround(contrast.rows()));
   if (contrast.noise().count > 2 * enough) contrast.batch.noise = thinned(contrast.noise(), enough);

@@ -20,7 +20,8 @@ template <Real Scalar>
 double matching_constant(const Contrast<Scalar>& contrast, const Eigen::VectorXd& parameters) {
   constexpr Index kBlocks = 8;
   const Vector<Scalar>& theta = parameters.cast<Scalar>();
-  const PointSet<Scalar>& data = contrast.data();
+  const SharedPoints<Scalar> held = held_by_each(contrast.batch.data, kBlocks * kBlockRows);
+  const PointSet<Scalar>& data = *held;
   typename AnyModel<Scalar>::Workspace workspace;
   Column<Scalar> values;
   std::vector<double> gaps;
@@ -64,10 +65,13 @@ template <Real Scalar>
   const Index count = model.parameter_count();
   const Vector<Scalar> values = fitted_log_density(
       check, model, start.size() > 0 ? start : Eigen::VectorXd::Ones(count), 0, X, 1);
+  std::string where;
   for (const Index row : present_rows(weights, X.rows())) {
-    if (is_finite(values[row])) continue;
-    check.fail(Cause::no_start, "ln φ is not finite at row ", row,
-               " of X at the start; if that row is possible ",
+    if (where.empty() && !is_finite(values[row]))
+      where = text(X.ranks().place(), "ln φ is not finite at row ", row);
+  }
+  if (where = X.ranks().first_text(where); !where.empty()) {
+    check.fail(Cause::no_start, where, " of X at the start; if that row is possible ",
                "under the model, give options.start at which it is");
   }
   check.fail(Cause::no_start,

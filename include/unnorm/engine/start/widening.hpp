@@ -28,7 +28,8 @@ Eigen::VectorXd widened_start(const Contrast<Scalar>& pilot, const Limits& limit
       range = room > 0 ? Domain{range.lower - room, range.upper + room} : Domain{};
     }
     if (support_includes(box, pilot.model.support())) break;
-    const auto within = shared(SupportMask<Scalar>(box, pilot.data())(pilot.noise()));
+    const auto within =
+        shared(SupportMask<Scalar>(box, pilot.data().points[0].row(0))(pilot.noise()));
     const Minimum found = Descent(pilot.on({pilot.batch.data, within}), limits, options).from(x);
     x = found.x;
     if ((pilot.value(x) - found.summary.loss) * pilot.rows() < 1) break;

@@ -1,0 +1,17 @@
+# The tests of ranks again, in the processes of mpirun.
+if(NOT MPI_CXX_FOUND OR NOT MPIEXEC_EXECUTABLE)
+  add_test(NAME "Fits on MPI ranks" COMMAND "${CMAKE_COMMAND}" -E echo "Skipped: needs MPI")
+  set_tests_properties("Fits on MPI ranks" PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
+  return()
+endif()
+
+add_executable(unnorm_mpi_tests world.cpp ../classical_test.cpp ../contrastive_test.cpp ../failures_test.cpp)
+target_link_libraries(unnorm_mpi_tests PRIVATE test_support unnorm::compiled MPI::MPI_CXX)
+set_target_properties(unnorm_mpi_tests PROPERTIES UNITY_BUILD ${UNNORM_UNITY})
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  target_compile_options(unnorm_mpi_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+endif()
+add_dependencies(unnorm_tests unnorm_mpi_tests)
+foreach(count 1 2 3)
+  unnorm_add_mpi_test("Fits on ${count} MPI ranks" ${count} unnorm_mpi_tests)
+endforeach()
