@@ -1,4 +1,4 @@
-// A bounded sample of rows that are spread over ranks, on which each rank can search for centres.
+// A bounded sample on which to search for centres, where rows are very many or spread over ranks.
 #pragma once
 
 #include "unnorm/cluster/lloyd.hpp"

@@ -105,12 +105,17 @@ void check_resolution(const Lloyd<Scalar>& state) {
 template <Real Scalar>
 KMeansFit<Scalar> kmeans_of_rows(const DataView& x, Index k, const KMeansOptions& options);
 
-/// Seeding and breathing pick out single rows, so among ranks each runs them on a coreset. A first
-/// coreset gives rough centres, by which a second finds the rare rows that lie far out.
+/// The size of a coreset whose best centres are about those of all rows.
+inline Index coreset_size(Index k, Index columns) {
+  return std::max(128 * k, std::min<Index>(32768, (Index{1} << 22) / columns));
+}
+
+/// Seeds and breathes on a coreset. A first coreset gives rough centres, by which a second finds
+/// the rare rows that lie far out.
 template <Real Scalar>
-Lloyd<Scalar> search_on_ranks(const Points<Scalar>& points, Index k, const KMeansOptions& options,
-                              KMeansSummary& summary) {
-  const Index size = std::max(128 * k, std::min<Index>(32768, (Index{1} << 22) / points.cols()));
+Lloyd<Scalar> search_on_coreset(const Points<Scalar>& points, Index k, const KMeansOptions& options,
+                                KMeansSummary& summary) {
+  const Index size = coreset_size(k, points.cols());
   const auto centers_of = [&](const Coreset& coreset, bool quick) {
     KMeansOptions own = options;
     own.weights = coreset.weights;
@@ -143,15 +148,16 @@ KMeansFit<Scalar> kmeans_of_rows(const DataView& x, Index k, const KMeansOptions
   Random random(options.seed, "k-means");
   KMeansFit<Scalar> fit;
   KMeansSummary& summary = fit.summary;
-  const bool is_spread = x.part().is_spread();
+  // The search picks out single rows, which ranks cannot share, and gains nothing from very many.
+  const bool on_coreset = x.part().is_spread() || points.counted() > 16 * coreset_size(k, x.cols());
   Lloyd<Scalar> state = plain ? Lloyd<Scalar>(points, points.to_centers(options.initial_centers))
-                        : is_spread ? search_on_ranks(points, k, options, summary)
-                                    : Lloyd<Scalar>(points, seed_centers(points, k, random));
+                        : on_coreset ? search_on_coreset(points, k, options, summary)
+                                     : Lloyd<Scalar>(points, seed_centers(points, k, random));
   const double tolerance = std::max(options.tolerance, options.quick ? kQuickTolerance : 0);
   if (summary.status != Status::cancelled)
     summary.status = state.run(options.max_iterations, tolerance, options.progress);
   summary.iterations += state.iterations();
-  if (!plain && !is_spread && !options.quick && summary.converged()) {
+  if (!plain && !on_coreset && !options.quick && summary.converged()) {
     const double first_inertia = state.inertia();
     const Breathing search = breathe(state, options.max_iterations, random, options.progress);
     const int before = state.iterations();
