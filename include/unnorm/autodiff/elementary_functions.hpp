@@ -14,25 +14,6 @@ template <class Mask>
   return simd::sum(mask) != 0;
 }
 
-/// √x. A loop over std::sqrt stays scalar, since that may set errno.
-template <simd::RealPacket P>
-inline P square_root(P x) {
-  [[maybe_unused]] constexpr bool kDouble = std::same_as<simd::ScalarOf<P>, double>;
-#if defined(__AVX512F__) && defined(EIGEN_VECTORIZE)
-  if constexpr (kDouble) return _mm512_maskz_sqrt_pd(0xff, x);
-  if constexpr (!kDouble) return _mm512_maskz_sqrt_ps(0xffff, x);
-#elif defined(__AVX__) && defined(EIGEN_VECTORIZE)
-  if constexpr (kDouble) return _mm256_sqrt_pd(x);
-  if constexpr (!kDouble) return _mm256_sqrt_ps(x);
-#elif defined(__SSE2__) && defined(EIGEN_VECTORIZE)
-  if constexpr (kDouble) return _mm_sqrt_pd(x);
-  if constexpr (!kDouble) return _mm_sqrt_ps(x);
-#else
-  for (Index lane = 0; lane < simd::kLanes<simd::ScalarOf<P>>; ++lane) x[lane] = std::sqrt(x[lane]);
-  return x;
-#endif
-}
-
 /// The largest integer that is not above x.
 template <simd::RealPacket P>
 inline P round_down(P x) {
@@ -41,10 +22,6 @@ inline P round_down(P x) {
   constexpr Scalar kWhole = 1 / std::numeric_limits<Scalar>::epsilon();
   const P nearest = simd::times_sign(simd::rounded(simd::abs(x) + kWhole) - kWhole, x);
   return simd::abs(x) < kWhole ? (nearest > x ? nearest - 1 : nearest) : x;
-}
-
-constexpr double expm1_term(int k) {
-  return inverse_factorial(k + 1);
 }
 
 /// eˣ − 1 for x ≤ 0, as 2ⁿ (eʳ − 1) + (2ⁿ − 1) with x = n ln 2 + r.
@@ -56,13 +33,6 @@ inline P decay_minus_one(P x) {
   const P r = x - n.value * std::numbers::ln2_v<Scalar>;  // its rounding shrinks with 2ⁿ
   const P scale = simd::power_of_two(n);
   return scale * r * power_series<13, 7, expm1_term>(r) + (scale - 1);
-}
-
-/// eˣ − 1, accurate for small x.
-template <simd::RealPacket P>
-inline P exp_minus_one(P x) {
-  const P series = x * power_series<13, 7, expm1_term>(x);
-  return simd::abs(x) < simd::ScalarOf<P>(0.35) ? series : simd::exp(x) - 1;
 }
 
 /// tanh x.

@@ -98,7 +98,7 @@ struct Shift {
 };
 
 struct Sqrt {
-  static auto value(auto at) { return square_root(at.a); }
+  static auto value(auto at) { return simd::sqrt(at.a); }
   static auto by_a(auto at) { return 1 / (2 * at.y); }
 };
 struct Pow {
@@ -115,7 +115,7 @@ struct Exp {
   static auto by_a(auto at) { return at.y; }
 };
 struct Expm1 {
-  static auto value(auto at) { return exp_minus_one(at.a); }
+  static auto value(auto at) { return simd::expm1(at.a); }
   static auto by_a(auto at) { return simd::exp(at.a); }
 };
 struct Log {

@@ -41,6 +41,9 @@ template <int DoubleTerms, int FloatTerms, double (*Coefficient)(int), simd::Rea
   return chains[0] + x * chains[1];
 }
 
+constexpr double expm1_term(int k) {
+  return inverse_factorial(k + 1);
+}
 constexpr double atanh_term(int k) {
   return 2.0 / (2 * k + 1);
 }
@@ -89,6 +92,32 @@ template <RealPacket P>
   const P result = rounded(detail::exp_of_remainder(clamped, n) * power_of_two(half)) *
                    power_of_two(nearest_whole(n - half.value));
   return x < lowest ? P{} : result;
+}
+
+/// eˣ − 1, accurate for small x.
+template <RealPacket P>
+inline P expm1(P x) {
+  const P series = x * detail::power_series<13, 7, detail::expm1_term>(x);
+  return abs(x) < ScalarOf<P>(0.35) ? series : exp(x) - 1;
+}
+
+/// √x. A loop over std::sqrt stays scalar, since that may set errno.
+template <RealPacket P>
+inline P sqrt(P x) {
+  [[maybe_unused]] constexpr bool kDouble = std::same_as<ScalarOf<P>, double>;
+#if defined(__AVX512F__) && defined(EIGEN_VECTORIZE)
+  if constexpr (kDouble) return _mm512_maskz_sqrt_pd(0xff, x);
+  if constexpr (!kDouble) return _mm512_maskz_sqrt_ps(0xffff, x);
+#elif defined(__AVX__) && defined(EIGEN_VECTORIZE)
+  if constexpr (kDouble) return _mm256_sqrt_pd(x);
+  if constexpr (!kDouble) return _mm256_sqrt_ps(x);
+#elif defined(__SSE2__) && defined(EIGEN_VECTORIZE)
+  if constexpr (kDouble) return _mm_sqrt_pd(x);
+  if constexpr (!kDouble) return _mm_sqrt_ps(x);
+#else
+  for (Index lane = 0; lane < kLanes<ScalarOf<P>>; ++lane) x[lane] = std::sqrt(x[lane]);
+  return x;
+#endif
 }
 
 /// ln x, with −∞ at 0 and NaN below.

@@ -63,7 +63,9 @@ class WarpedMixture {
     const Index d = dimension();
     if (std::ranges::none_of(domains_, &Domain::discrete)) {
       mixture_.sample(random, out);
-      for (Index j = 0; j < d; ++j) warps_[j].invert_column(&out(0, j));
+      for (Index j = 0; j < d; ++j)
+        simd::transform(
+            &out(0, j), [&](auto z) { return warps_[j].inverse(z); }, &out(0, j));
       return;
     }
     Eigen::MatrixXd white(d, kBlockRows);
@@ -102,31 +104,41 @@ class WarpedMixture {
     Column<double> log_slope;  // Σ ln dz/dx over continuous variables, or −∞ for an impossible x
   };
 
-  void locate(const Block<double>& x, Index j, Cells& cells) const {
+  UNNORM_LAZY void locate(const Block<double>& x, Index j, Cells& cells) const {
     const Domain& domain = domains_[j];
     const Warp& warp = warps_[j];
-    if (warp.is_linear() && !domain.discrete) {
-      warp.forward_linear(&x(0, j), &cells.z(0, j));
-      if (all_finite(&cells.z(0, j), kBlockRows)) {
-        cells.log_slope += std::log(warp.slope(0));
-        return;
+    double* z = &cells.z(0, j);
+    double* log_slope = cells.log_slope.data();
+    Column<double> places;
+    const double* place = &x(0, j);
+    if (domain.discrete) {
+      for (Index i = 0; i < kBlockRows; ++i)
+        places[i] = domain.contains(x(i, j)) ? to_range(domain, x(i, j)) : kInfinity<>;
+      place = places.data();
+    }
+    simd::transform(
+        z, [&](auto u) { return warp.forward(u); }, place);
+    if (domain.discrete) {
+      const auto way = [&](double step) {
+        return [&warp, step](auto u, auto from) { return warp.forward(u + step) - from; };
+      };
+      simd::transform(&cells.down(0, j), way(-0.5), place, z);
+      simd::transform(&cells.up(0, j), way(0.5), place, z);
+      for (Index i = 0; i < kBlockRows; ++i) {
+        if (!is_finite(z[i]) || x(i, j) == domain.lower) cells.down(i, j) = -kInfinity<>;
+        if (!is_finite(z[i]) || x(i, j) == domain.upper) cells.up(i, j) = kInfinity<>;
       }
+    } else if (warp.is_linear()) {
+      cells.log_slope += std::log(warp.slope(0.0));
+    } else {
+      const auto add = [&](auto sum, auto u) { return sum + simd::log(warp.slope(u)); };
+      simd::transform(log_slope, add, log_slope, place);
     }
-    Column<double> slopes;
-    for (Index i = 0; i < kBlockRows; ++i) {
-      const double place = to_range(domain, x(i, j));
-      const double z = warp.forward(place);
-      const bool possible = is_finite(z) && (!domain.discrete || domain.contains(x(i, j)));
-      cells.z(i, j) = possible ? z : 0;
-      slopes[i] = !possible ? 0 : domain.discrete ? 1 : warp.slope(place);
-      if (!domain.discrete) continue;
-      const bool open_below = !possible || x(i, j) == domain.lower;
-      const bool open_above = !possible || x(i, j) == domain.upper;
-      cells.down(i, j) = open_below ? -kInfinity<> : warp.forward(place - 0.5) - z;
-      cells.up(i, j) = open_above ? kInfinity<> : warp.forward(place + 0.5) - z;
+    for (Index i = all_finite(z, kBlockRows) ? kBlockRows : 0; i < kBlockRows; ++i) {
+      if (is_finite(z[i])) continue;
+      z[i] = 0;
+      log_slope[i] = -kInfinity<>;
     }
-    const auto add_log = [](auto sum, auto slope) { return sum + simd::log(slope); };
-    simd::transform(cells.log_slope.data(), add_log, cells.log_slope.data(), slopes.data());
   }
 
   /// Adds the log-density of z given the variables before it, whose deviation is 1 / precision.

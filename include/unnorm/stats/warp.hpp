@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "unnorm/core/floating_point.hpp"
+#include "unnorm/core/vector_math.hpp"
 #include "unnorm/stats/column_profile.hpp"
 #include "unnorm/stats/quantile_table.hpp"
 
@@ -47,58 +48,58 @@ struct Warp {
 
   bool is_linear() const { return shape == Shape::linear; }
 
+  using Packet = simd::Packet<double>;
+
   /// z, which is ∓∞ beyond `lower` and `upper`.
-  double forward(double x) const {
-    if (x <= lower) return -kInfinity<>;
-    return x >= upper ? kInfinity<> : (bend(x) - shift) * gain;
+  UNNORM_LAZY Packet forward(Packet x) const {
+    const Packet z = (bend(x) - shift) * gain;
+    return x <= lower   ? simd::broadcast(-kInfinity<>)
+           : x >= upper ? simd::broadcast(kInfinity<>)
+                        : z;
+  }
+  UNNORM_LAZY double forward(double x) const {
+    if (shape != Shape::table) return forward(simd::broadcast(x))[0];
+    return (table.forward(x) - shift) * gain;
   }
 
   /// dz/dx.
-  double slope(double x) const {
-    if (shape == Shape::linear) return gain / unit;
-    if (shape == Shape::asinh) return gain / std::hypot(unit, x - centre);
-    if (shape == Shape::table) return gain * table.slope(x);
+  UNNORM_LAZY Packet slope(Packet x) const {
+    if (shape == Shape::linear) return simd::broadcast(gain / unit);
+    if (shape == Shape::asinh) return gain / unit / hypotenuse(simd::abs(x - centre) / unit);
+    if (shape == Shape::table) return gain * in_each_lane(&QuantileTable::slope, x);
     return gain / (x - lower) + gain / (upper - x);
+  }
+  UNNORM_LAZY double slope(double x) const {
+    return shape == Shape::table ? gain * table.slope(x) : slope(simd::broadcast(x))[0];
   }
 
   /// x, strictly between `lower` and `upper`: a draw that rounded to either would have no density.
-  UNNORM_LAZY double inverse(double z) const {
-    constexpr double kReach = 200;  // of an exponent, so that x stays finite
-    const double bent = z / gain + shift;
+  UNNORM_LAZY Packet inverse(Packet z) const {
+    const Packet reach = simd::broadcast(200.0);  // of an exponent, so that x stays finite
+    const Packet bent = z * (1 / gain) + shift;
     if (shape == Shape::linear) return centre + unit * bent;
-    if (shape == Shape::asinh) return centre + unit * std::sinh(std::clamp(bent, -kReach, kReach));
-    if (shape == Shape::table) return table.inverse(bent);
-    const double odds = std::exp(std::min(shape == Shape::log_below ? -bent : bent, kReach));
-    const double x = shape == Shape::log_above   ? lower + unit * odds
-                     : shape == Shape::log_below ? upper - unit * odds
-                                                 : lower + (upper - lower) * (odds / (1 + odds));
-    if (x <= lower) return std::nextafter(lower, upper);
-    return x >= upper ? std::nextafter(upper, lower) : x;
+    if (shape == Shape::table) return in_each_lane(&QuantileTable::inverse, bent);
+    if (shape == Shape::asinh) {
+      const Packet e = simd::expm1(simd::min(simd::abs(bent), reach));
+      return centre + unit / 2 * simd::times_sign(e + e / (e + 1), bent);
+    }
+    const Packet odds = simd::exp(simd::min(shape == Shape::log_below ? -bent : bent, reach));
+    Packet x = shape == Shape::log_above   ? lower + unit * odds
+               : shape == Shape::log_below ? upper - unit * odds
+                                           : lower + (upper - lower) * (odds / (1 + odds));
+    for (Index lane = 0; lane < simd::kLanes<double>; ++lane) {
+      if (x[lane] <= lower) x[lane] = std::nextafter(lower, upper);
+      if (x[lane] >= upper) x[lane] = std::nextafter(upper, lower);
+    }
+    return x;
   }
-
-  /// `forward` for a column of a block, if the warp is linear.
-  void forward_linear(const double* x, double* z) const {
-    const auto line = [&, factor = 1 / unit](auto u) {
-      const auto bent = ((u - centre) * factor - shift) * gain;
-      return u <= lower   ? simd::broadcast(-kInfinity<>)
-             : u >= upper ? simd::broadcast(kInfinity<>)
-                          : bent;
-    };
-    simd::transform(z, line, x);
-  }
-
-  /// `inverse` for a column of a block, in place.
-  UNNORM_LAZY void invert_column(double* z) const {
-    const auto line = [&, factor = 1 / gain](auto u) {
-      return centre + unit * (u * factor + shift);
-    };
-    if (is_linear()) return simd::transform(z, line, z);
-    for (Index i = 0; i < kBlockRows; ++i) z[i] = inverse(z[i]);
+  UNNORM_LAZY double inverse(double z) const {
+    return shape == Shape::table ? table.inverse(z / gain + shift) : inverse(simd::broadcast(z))[0];
   }
 
   /// Gives z mean 0 and variance 1 over these values, and returns their mean log-likelihood, up to
   /// a constant, if z is Gaussian.
-  double standardize(const std::vector<double>& values) {
+  UNNORM_LAZY double standardize(const std::vector<double>& values) {
     const auto count = static_cast<double>(values.size());
     const double first = forward(values[values.size() / 2]);
     double mean = 0;
@@ -117,18 +118,29 @@ struct Warp {
   }
 
  private:
-  double bend(double x) const {
+  /// √(1 + t²) for t ≥ 0, without overflow.
+  UNNORM_LAZY static Packet hypotenuse(Packet t) { return t > 1e9 ? t : simd::sqrt(1 + t * t); }
+
+  UNNORM_LAZY Packet in_each_lane(double (QuantileTable::*function)(double) const, Packet x) const {
+    for (Index lane = 0; lane < simd::kLanes<double>; ++lane) x[lane] = (table.*function)(x[lane]);
+    return x;
+  }
+
+  UNNORM_LAZY Packet bend(Packet x) const {
     if (shape == Shape::linear) return (x - centre) / unit;
-    if (shape == Shape::asinh) return std::asinh((x - centre) / unit);
-    if (shape == Shape::log_above) return std::log((x - lower) / unit);
-    if (shape == Shape::log_below) return -std::log((upper - x) / unit);
-    if (shape == Shape::table) return table.forward(x);
-    return std::log((x - lower) / (upper - x));
+    if (shape == Shape::table) return in_each_lane(&QuantileTable::forward, x);
+    if (shape == Shape::asinh) {
+      const Packet t = simd::abs(x - centre) / unit;
+      return simd::times_sign(simd::log1p(t + t * (t / (1 + hypotenuse(t)))), x - centre);
+    }
+    const Packet units = simd::broadcast(unit);
+    return simd::log((shape == Shape::log_below ? units : x - lower) /
+                     (shape == Shape::log_above ? units : upper - x));
   }
 };
 
 /// The linear warp that standardises a column.
-inline Warp linear_warp(const ColumnProfile& column) {
+UNNORM_LAZY Warp linear_warp(const ColumnProfile& column) {
   Warp warp{.centre = column.median(), .unit = column.range() > 0 ? column.range() : 1};
   warp.standardize(column.sorted());
   return warp;
