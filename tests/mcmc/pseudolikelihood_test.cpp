@@ -195,9 +195,10 @@ TEST_CASE("the path of penalties finds the graph") {
   const auto path = fit_penalty_path(spins, X);
   CHECK(wrong_edges(spins.couplings(path.fit.parameters)) == 0);
   CHECK(path.parameters.col(0).tail(66).isZero(0));
+  Eigen::VectorXd of_couplings = Eigen::VectorXd::Zero(spins.parameter_count());
+  of_couplings.tail(66).setOnes();
   const auto direct = fit_pseudolikelihood(
-      spins, X,
-      {.l1 = path.penalties[path.best], .penalty_factors = path.fit.options.penalty_factors});
+      spins, X, {.l1 = path.penalties[path.best], .penalty_factors = of_couplings});
   CHECK((direct.parameters - path.parameters.col(path.best)).norm() < 0.01);
   CHECK(infer(path.fit, X).held.size() == 55);
   CHECK_THROWS_WITH(fit_penalty_path(spins, X.topRows(9)), ContainsText("at least 10"));
@@ -206,6 +207,20 @@ TEST_CASE("the path of penalties finds the graph") {
   const GaussianModel<double> gaussian(6);
   const auto continuous = fit_penalty_path(gaussian, autoregression(1000, 6, 0.5, random));
   CHECK(wrong_edges(gaussian.precision(continuous.fit.parameters)) == 0);
+}
+
+TEST_CASE("A penalty path keeps the prior on fields, which it spares from L1") {
+  Random random(1);
+  Eigen::MatrixXd X(300, 3);
+  for (double& state : X.reshaped()) state = static_cast<double>(random.below(2));
+  // State 2 never occurs, so its fields are finite only through the prior, and its couplings
+  // are still interactions.
+  const PottsModel<double> model(3, 3);
+  const auto path = fit_penalty_path(model, X);
+  NceOptions alone{.start = Eigen::VectorXd::Zero(model.parameter_count())};
+  for (Index i = 9; i < model.parameter_count(); ++i) alone.frozen.push_back(i);
+  const Eigen::VectorXd fields = fit_pseudolikelihood(model, X, alone).parameters;
+  CHECK((path.parameters.col(0) - fields).norm() < 0.1);
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ class PathSearch {
         monitor_(std::exchange(options_.progress, nullptr)),
         model_(guarded(model, default_support(model, X, options_.weights))),
         method_(check, model_, X, options_, window_size(check, options_)),
+        problem_(method_.problem()),
         order_(present_rows(options_.weights, X.rows())) {
     check.that(std::ssize(order_) >= 2 * kFolds, "the number of rows", order_.size(), "at least ",
                2 * kFolds, ", to hold some out");
@@ -39,8 +40,8 @@ class PathSearch {
     constexpr int kPatience = 3;        // wider choices in a row that do worse than the best
     NceOptions only_start = options_;
     only_start.max_iterations = 0;
-    Solution<Scalar> found = find_optimum(method_.problem(), method_.rows(), only_start);
-    if (options_.penalty_factors.size() == 0) options_.penalty_factors = of_interactions(found);
+    Solution<Scalar> found = find_optimum(problem_, method_.rows(), only_start);
+    if (options_.penalty_factors.size() == 0) problem_.l1_factors = of_interactions(found);
     found = without_penalised(found.start);
     std::vector<Eigen::VectorXd> of_folds(kFolds, found.minimum.x);
     double penalty = largest_penalty(found);
@@ -48,7 +49,7 @@ class PathSearch {
          penalty *= kFall) {
       NceOptions penalised = from(found.minimum.x);
       penalised.l1 = penalty;
-      found = find_optimum(method_.problem(), method_.rows(), penalised);
+      found = find_optimum(problem_, method_.rows(), penalised);
       Step step{penalty, found.parameters(), Eigen::VectorXd(kFolds)};
       for (Index f = 0; f < kFolds; ++f) step.losses[f] = held_out_loss(f, penalised, of_folds[f]);
       const bool wider = !steps_.empty() && step.kept() > steps_.back().kept();
@@ -72,7 +73,27 @@ class PathSearch {
 
   Index count() const { return model_.parameter_count(); }
 
-  double factor(Index i) const { return options_.penalty_factors[i]; }
+  double factor(Index i) const {
+    return (problem_.l1_factors.size() > 0 ? problem_.l1_factors : options_.penalty_factors)[i];
+  }
+
+  /// The first rows, with each variable moved to one of its possible alternatives. A rare value
+  /// then occurs as often as any.
+  static Block<Scalar> scrambled_rows(const Contrast<Scalar>& contrast, const Vector<Scalar>& theta,
+                                      Random& random) {
+    const Alternatives& alternatives = *contrast.batch.alternatives;
+    Block<Scalar> rows = contrast.data().points[0];
+    Block<Scalar> z, values, log_noise;
+    for (Index j = 0; j < rows.cols(); ++j) {
+      SiteTerms<Scalar>().load(contrast.model, theta, alternatives, 0, rows, j, z);
+      alternatives.fill(0, rows, j, values, log_noise);
+      for (Index i = 0; i < kBlockRows; ++i) {
+        const Index k = random.below(z.cols());
+        if (is_finite(z(i, k))) rows(i, j) = values(i, k);
+      }
+    }
+    return rows;
+  }
 
   /// 0 for each parameter that acts on one variable alone, like a field, and 1 for the others. A
   /// penalty on the first kind would draw in false interactions to make up for it. If all are of
@@ -85,12 +106,12 @@ class PathSearch {
     Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(count());
     Eigen::ArrayXd largest = sums;
     Random random(0, "interactions");
+    const Block<Scalar> rows = scrambled_rows(start.contrast, theta, random);
     SiteTerms<Scalar> site;
     Block<Scalar> weights;
     Vector<Scalar> gradient;
     for (Index j = 0; j < model_.dimension(); ++j) {
-      site.load(start.contrast.model, theta, *batch.alternatives, 0, batch.data->points[0], j,
-                weights);
+      site.load(start.contrast.model, theta, *batch.alternatives, 0, rows, j, weights);
       random.fill_normal(weights);
       weights.col(0).setZero();
       for (Index k = 1; k < weights.cols(); ++k) weights.col(0) -= weights.col(k);
@@ -125,7 +146,7 @@ class PathSearch {
     Eigen::VectorXd x = start;
     for (Index i = 0; i < count(); ++i) x[i] = factor(i) > 0 ? 0 : x[i];
     for (const Index i : options_.frozen) x[i] = start[i];
-    return find_optimum(method_.problem(), method_.rows(), holding_zeros(x));
+    return find_optimum(problem_, method_.rows(), holding_zeros(x));
   }
 
   /// Just above the least penalty that keeps all of them at 0.
@@ -146,10 +167,9 @@ class PathSearch {
     }
     Eigen::VectorXd weights(options_.weights.size() > 0 ? rows.size() : 0);
     for (Index k = 0; k < weights.size(); ++k) weights[k] = options_.weights[rows[k]];
-    const Problem<Scalar>& problem = method_.problem();
-    return {problem.model, problem.loss,
-            problem.sampler.draw(method_.rows().template gather<Scalar>(rows), weights,
-                                 options_.seed, Stage::full),
+    return {problem_.model, problem_.loss,
+            problem_.sampler.draw(method_.rows().template gather<Scalar>(rows), weights,
+                                  options_.seed, Stage::full),
             options_.threads};
   }
 
@@ -158,7 +178,7 @@ class PathSearch {
     constexpr int kMostIterations = 100;  // a refit may have no optimum
     const Contrast<Scalar> training = part(fold, false);
     const auto optimum = [&](const NceOptions& options) {
-      const Limits limits(check_, options, count(), x, false);
+      const Limits limits(check_, options, count(), x, false, problem_.l1_factors);
       return Descent(training, limits, {kMostIterations, 10 * options.tolerance, options.seed})
           .from(x)
           .x;
@@ -205,6 +225,7 @@ class PathSearch {
   Monitor monitor_;
   AnyModel<Scalar> model_;
   Pseudolikelihood<Scalar> method_;
+  Problem<Scalar> problem_;
   std::vector<Index> order_;  // the rows, which the folds take by turns
   std::vector<Step> steps_;
 };

@@ -15,7 +15,7 @@ struct Limits : Constraints {
   /// For a model of `count` parameters. Frozen ones take their values from `start`. Without
   /// `has_constant`, c is frozen at 0.
   Limits(const Check& check, const NceOptions& options, Index count, const Eigen::VectorXd& start,
-         bool has_constant = true)
+         bool has_constant = true, const Eigen::VectorXd& l1_factors = {})
       : Constraints(completed({}, count + 1)), l2(Eigen::VectorXd::Zero(count + 1)) {
     check.non_negative("options.l1", options.l1);
     check.non_negative("options.l2", options.l2);
@@ -28,7 +28,7 @@ struct Limits : Constraints {
     for (Index i = 0; i < count; ++i) {
       const double factor = entry("options.penalty_factors", options.penalty_factors, i, 1);
       check.non_negative("a penalty factor", factor);
-      l1[i] = options.l1 * factor;
+      l1[i] = options.l1 * factor * entry("l1_factors", l1_factors, i, 1);
       l2[i] = options.l2 * factor;
       lower[i] = entry("options.lower", options.lower, i, -kInfinity<>);
       upper[i] = entry("options.upper", options.upper, i, kInfinity<>);

@@ -14,8 +14,9 @@ struct Problem {
   AnyModel<Scalar> model;    ///< From `guarded`, with the support that the fit settled on.
   Sampler<Scalar>& sampler;  ///< It is adapted during the fit.
   Loss<Scalar> loss;
-  bool has_constant = true;  ///< Whether c is estimated. Otherwise it is 0.
-  Index covariates = 0;      ///< How many of the first variables φ need not integrate over.
+  bool has_constant = true;      ///< Whether c is estimated. Otherwise it is 0.
+  Index covariates = 0;          ///< How many of the first variables φ need not integrate over.
+  Eigen::VectorXd l1_factors{};  ///< If given, they scale the L1 penalty alone.
 };
 
 /// Where a fit ended.

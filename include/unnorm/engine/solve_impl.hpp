@@ -31,7 +31,8 @@ class FullBatchFit {
         known_(known_start(problem.check, model_,
                            options.weights.size() > 0 || X.part().is_spread() ? DataView(rows_) : X,
                            options.start)),
-        limits_(problem.check, options, model_.parameter_count(), known_, problem.has_constant) {}
+        limits_(problem.check, options, model_.parameter_count(), known_, problem.has_constant,
+                problem.l1_factors) {}
 
   Solution<Scalar> run() {
     const Contrast<Scalar> whole = problem_.sampler.adapts() ? with_adapted_noise() : with_noise();
