@@ -3,11 +3,15 @@
 `ranks.py METHOD...` runs only those methods.
 """
 
+import math
 import sys
 
 from support import expect, fail_if_missed, hardware, print_header, print_row, run
 
 ROWS = 10_000_000
+FEW_ROWS = 131_072  # so few that the time is about that of the work which every rank repeats
+LATENCY = 2e-6  # seconds for a message, and bytes a second, as assumed of a cluster's network
+BANDWIDTH = 1e10
 METHODS = (
     "fit_nce",
     "infer",
@@ -20,20 +24,31 @@ METHODS = (
 )
 
 
-def on_ranks(count: int, method: str) -> dict[str, float]:
+def on_ranks(count: int, method: str, rows: int = ROWS) -> dict[str, float]:
     """The quicker of two runs."""
-    runs = [run("ranks", method, ROWS, launcher=("mpirun", "-n", str(count))) for _ in range(2)]
+    runs = [run("ranks", method, rows, launcher=("mpirun", "-n", str(count))) for _ in range(2)]
     return min(runs, key=lambda found: found["seconds"])
+
+
+def expected_efficiency(count: int, two: dict[str, float], repeated: float) -> str:
+    """For 100 times the rows on so many ranks, if the number of reductions stays."""
+    work = 100 * 2 * (two["seconds"] - repeated) / count
+    messages = 2 * two["calls"] * math.log2(count) * LATENCY + 2 * two["bytes"] / BANDWIDTH
+    return f"{work / (work + repeated + messages):.0%}"
 
 
 if __name__ == "__main__":
     print(hardware())
-    print_header("Call", "One rank, s", "Two, s", "Times as fast", "Memory", "Reductions", "MB")
+    times = "One rank, s", "Two, s", "Times as fast", "Memory", "Repeated, s"
+    print_header("Call", *times, "Reductions", "MB", "On 64", "On 1,024")
     for name in sys.argv[1:] or METHODS:
         one, two = on_ranks(1, name), on_ranks(2, name)
+        repeated = on_ranks(2, name, FEW_ROWS)["seconds"]
         speed, memory = one["seconds"] / two["seconds"], two["memory"] / one["memory"]
+        measured = one["seconds"], two["seconds"], speed, memory, repeated
         traffic = int(two["calls"]), two["bytes"] / 1e6
-        print_row(f"`{name}`", one["seconds"], two["seconds"], speed, memory, *traffic)
+        expected = (expected_efficiency(count, two, repeated) for count in (64, 1024))
+        print_row(f"`{name}`", *measured, *traffic, *expected)
         expect(speed >= 1.8, f"the speed of {name}")
         expect(memory <= 0.6, f"the memory of {name}")
     fail_if_missed()
