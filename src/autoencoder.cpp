@@ -1,5 +1,6 @@
 // Autoencoders, for unnorm::compiled.
 #include "unnorm/autoencoder/fit_impl.hpp"
+#include "unnorm/autoencoder/transform_impl.hpp"
 
 namespace unnorm {
 

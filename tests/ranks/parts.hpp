@@ -43,7 +43,8 @@ Eigen::VectorXd flattened(const Parts&... parts) {
 inline Eigen::VectorXd agreed(const RankWork& work) {
   const std::vector<RankOutcome> outcomes = on_all_ranks(work);
   for (const RankOutcome& outcome : outcomes) {
-    REQUIRE(outcome.error == "");
+    INFO(outcome.error);
+    REQUIRE(outcome.error.empty());
     REQUIRE(outcome.values.size() == outcomes[0].values.size());
     CHECK(outcome.values == outcomes[0].values);
   }

@@ -7,6 +7,7 @@
 #include "unnorm/embedding/embedded_rows.hpp"
 #include "unnorm/embedding/fit.hpp"
 #include "unnorm/mixture/factored.hpp"
+#include "unnorm/mixture/fit.hpp"
 
 namespace unnorm::detail {
 

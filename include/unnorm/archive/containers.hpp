@@ -102,6 +102,7 @@ requires std::is_enum_v<Enum>
 struct Fields<std::vector<Enum>> {
   static void list(auto& archive, std::vector<Enum>& values) {
     std::vector<std::string> names;
+    names.reserve(values.size());
     for (const Enum value : values)
       names.emplace_back(kNamesOf<Enum>.at(static_cast<std::size_t>(value)));
     archive("", names);

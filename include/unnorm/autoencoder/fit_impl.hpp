@@ -4,9 +4,13 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
+#include "unnorm/autoencoder/columns.hpp"
+#include "unnorm/autoencoder/fit.hpp"
 #include "unnorm/autoencoder/linear_start.hpp"
-#include "unnorm/autoencoder/transform_impl.hpp"
+#include "unnorm/autoencoder/losses.hpp"
+#include "unnorm/engine/train_networks.hpp"
 
 namespace unnorm::detail {
 

@@ -127,7 +127,8 @@ UNNORM_LAZY void embed_linear(const Network& network, const Eigen::MatrixXf& inn
 }
 
 /// Sets the parameters of a Coder that has its columns and networks, from some scaled rows.
-UNNORM_LAZY void start_linear(Coder& coder, Eigen::MatrixXf v, std::uint64_t seed, int threads) {
+UNNORM_LAZY void start_linear(Coder& coder, const Eigen::MatrixXf& v, std::uint64_t seed,
+                              int threads) {
   const Index d = coder.dimension();
   const Index latent = coder.latent();
   Index carried = latent;

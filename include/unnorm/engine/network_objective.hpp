@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "unnorm/engine/train_networks.hpp"
+#include "unnorm/core/parallel.hpp"
+#include "unnorm/engine/network_loss.hpp"
 
 namespace unnorm::detail {
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "unnorm/engine/network_objective.hpp"
+#include "unnorm/engine/train_networks.hpp"
 #include "unnorm/optimize/adam.hpp"
 
 namespace unnorm::detail {

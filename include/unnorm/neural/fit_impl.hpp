@@ -6,6 +6,7 @@
 #include "unnorm/engine/guarded_model.hpp"
 #include "unnorm/linalg/elimination.hpp"
 #include "unnorm/mcmc/sample.hpp"
+#include "unnorm/neural/fit.hpp"
 #include "unnorm/neural/fitter.hpp"
 
 namespace unnorm {

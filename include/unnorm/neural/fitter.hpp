@@ -8,7 +8,7 @@
 
 #include "unnorm/engine/train.hpp"
 #include "unnorm/flow/whitening.hpp"
-#include "unnorm/neural/fit.hpp"
+#include "unnorm/neural/density.hpp"
 #include "unnorm/neural/sampler.hpp"
 
 namespace unnorm::detail {
