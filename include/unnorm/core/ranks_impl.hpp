@@ -160,8 +160,7 @@ UNNORM_INLINE void Ranks::together(const std::function<void()>& work) const {
     if (meeting.agree) return;
     throw std::invalid_argument(
         "unnorm: the ranks no longer compute the same fit; each must make the same call, with the "
-        "same "
-        "model, noise and options, in the same build on the same kind of processor");
+        "same model, noise and options, in the same build on the same kind of processor");
   }
   if (meeting.agree) std::rethrow_exception(thrown);  // All have failed alike.
   failure.broadcast(*communicator_, meeting.failed);

@@ -26,11 +26,10 @@ struct PointSet {
   /// To save memory, this many blocks after the stored ones are drawn anew whenever they are read.
   Index redrawn_blocks = 0;
   std::function<void(Index block, Block<Scalar>& points, Column<Scalar>& log_noise)> redraw;
-
-  /// Room for this many points of weight 1. The blocks are allocated by whoever fills them.
   /// Among ranks, `count` and the blocks are this rank's, and `total_weight` is that of all.
   Part part{};
 
+  /// Room for this many points of weight 1. The blocks are allocated by whoever fills them.
   explicit PointSet(Index rows)
       : count(rows),
         points(block_count(rows)),

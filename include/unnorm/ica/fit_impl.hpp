@@ -33,8 +33,8 @@ UNNORM_LAZY IcaFit<double> standard_form(const WhitenedData& data, const IcaRoun
   const Eigen::MatrixXd unscaled = product(map.matrix, white.forward, 1);
   const Eigen::VectorXd means = map.offset + unscaled * (all.mean - white.mean);
   Eigen::VectorXd deviations = map.matrix.rowwise().norm();
-  if (rounds.sources().ranks().total(std::ssize(data.rows)) <
-      all.count) {  // The whitening did not see the dropouts.
+  const Index whitened_rows = rounds.sources().ranks().total(std::ssize(data.rows));
+  if (whitened_rows < all.count) {  // The whitening did not see the dropouts.
     const Eigen::MatrixXd weights = unscaled * all.unit.asDiagonal();
     const Eigen::MatrixXd weighted = product(weights, all.scatter, 1);
     deviations = (weighted.cwiseProduct(weights).rowwise().sum() / all.divisor()).cwiseSqrt();

@@ -49,7 +49,7 @@ UNNORM_LAZY std::pair<float, float> extremes(const PointSet<float>& set, Index c
 }
 
 /// A grid over one column, with a margin in which the density can fall off.
-inline KnotGrid grid_over(double lowest, double highest, double mean_size, const Location& middle) {
+inline KnotGrid grid_over(float lowest, float highest, double mean_size, const Location& middle) {
   constexpr double kMargin = 0.4;
   // A source that rests at one value has no quantile range to speak of.
   const double scale = std::max({double{middle.spread}, 0.1 * mean_size, 1e-30});
@@ -77,7 +77,8 @@ UNNORM_LAZY std::vector<KnotGrid> grids_over(const PointSet<float>& set, Index s
   const SharedPoints<float> sample = set.part.is_spread() ? thinned(set, 1024) : nullptr;
   std::vector<KnotGrid> grids(size);
   parallel_for(size, threads, [&](Index j, int) {
-    grids[j] = grid_over(ends(0, j), -ends(1, j), sizes[j], location(sample ? *sample : set, j));
+    grids[j] = grid_over(static_cast<float>(ends(0, j)), static_cast<float>(-ends(1, j)), sizes[j],
+                         location(sample ? *sample : set, j));
   });
   return grids;
 }
