@@ -3,7 +3,6 @@
 
 option(UNNORM_NATIVE "Compile for this processor (-march=native)" OFF)
 option(UNNORM_WERROR "Treat warnings as errors" OFF)
-option(UNNORM_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -20,8 +19,8 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
 endif()
 if(UNNORM_SANITIZE)
   # The checks left out cost most, and guard accesses that the address sanitizer watches too.
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize=null,object-size,pointer-overflow
-                 -fno-sanitize-recover=all)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all
+                 -fno-sanitize=null,object-size,pointer-overflow,nonnull-attribute,vptr)
   target_compile_options(unnorm_portable INTERFACE ${sanitizers})
   target_link_options(unnorm_portable INTERFACE ${sanitizers})
 endif()

@@ -18,9 +18,12 @@ endif()
 # Most of the compile time goes into Eigen templates, which a unity file instantiates only once.
 # Each folder is one such file, unless a pattern here joins folders. The groups are small
 # enough for a compiler job to stay under 2 GB.
-set(groups "core|linalg|stats|optimize|examples|pca|cluster|regression" "autodiff|model"
-           "noise|mixture|anomaly|ratio" "contrast|engine|neural" "ica|filters" "words|neighbors|embedding"
-           "nn|flow|autoencoder|nonlinear_ica" "archive|npy|ranks")
+set(groups "core|linalg|stats|optimize|examples" "pca|cluster|regression|words|neighbors|embedding"
+           "autodiff|model" "noise|mixture|anomaly|ratio" "contrast|engine|neural|mcmc" "ica|filters"
+           "nn|flow|autoencoder|nonlinear_ica|archive|npy|ranks")
+if(UNNORM_SANITIZE) # That build is for CI, where time is shorter than memory.
+  set(groups "[a-z]" "autodiff|model|nce|contrast|engine|neural|mcmc|ica|filters|noise")
+endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
 foreach(source IN LISTS sources)
   string(REGEX MATCH "^[^/]*" name "${source}")

@@ -6,6 +6,8 @@
 #include "unnorm/noise/gaussian.hpp"
 
 template class unnorm::GaussianNoise<double>;
+template auto unnorm::AnyNoise<double>::hold(GaussianNoise<double>)
+    -> std::shared_ptr<const Interface>;
 
 namespace unnorm::detail {
 

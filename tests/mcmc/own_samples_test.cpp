@@ -52,7 +52,7 @@ TEST_CASE("a fit to its own samples has error bars, a check of ln Z, and draws")
         Approx(std::pow(fit.summary.log_partition_error, 2)));
 }
 
-TEST_CASE("the draws of a wrong model come to have the data's moments") {
+TEST_CASE("the draws of a wrong model come to have the data's moments", "[slow]") {
   Random random(1);
   Eigen::MatrixXd X(1000, 40);
   for (Index i = 0; i < X.rows(); ++i) {

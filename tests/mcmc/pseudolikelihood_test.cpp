@@ -95,7 +95,7 @@ TEST_CASE("pseudo-likelihood fits counts, and says when there is no optimum") {
   CHECK_FALSE(fit_pseudolikelihood(chain.model, spins).summary.unbounded.empty());
 }
 
-TEST_CASE("one image gives a shared coupling with the right error") {
+TEST_CASE("one image gives a shared coupling with the right error", "[slow]") {
   // On a chain without a field the bonds are independent, so an exact image is easily drawn.
   constexpr Index kSites = 400;
   const auto model = autodiff_model(kSites, 1, [](const auto& theta, const auto& x) {
@@ -115,7 +115,7 @@ TEST_CASE("one image gives a shared coupling with the right error") {
   CHECK(squares / kImages == Approx(1).margin(3 * std::sqrt(2.0 / kImages)));
 }
 
-TEST_CASE("the errors of chosen parameters are those of the whole sandwich") {
+TEST_CASE("the errors of chosen parameters are those of the whole sandwich", "[slow]") {
   const Oracle chain = ising_chain(36);
   const Eigen::MatrixXd X = chain.draw(chain.truth, 1500, 1);
   const IsingModel<double> model(36);  // with 666 parameters, beyond which they take another route

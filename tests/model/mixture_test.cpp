@@ -70,7 +70,7 @@ TEST_CASE("A mixture conforms in float") {
                        normal_matrix(300, 2, 2));
 }
 
-TEST_CASE("A mixture of formulas finds its components from its own start") {
+TEST_CASE("A mixture of formulas finds its components from its own start", "[slow]") {
   using Parts = std::vector<std::pair<double, double>>;
   const Parts parts =
       GENERATE(Parts{{0, 1}, {3, 1}}, Parts{{0, 1}, {0, 6}}, Parts{{-20, 1}, {0, 3}, {8, 0.3}});
@@ -93,7 +93,7 @@ TEST_CASE("A mixture of formulas finds its components from its own start") {
   }
 }
 
-TEST_CASE("Unlike components start on the clusters that suit them, in either order") {
+TEST_CASE("Unlike components start on the clusters that suit them, in either order", "[slow]") {
   Eigen::MatrixXd X = normal_parts(2000, {{-6, 1}});
   Random random(1);
   for (Index i = 0; i < 1000; ++i)

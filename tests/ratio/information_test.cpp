@@ -33,7 +33,8 @@ TEST_CASE("A label holds no more information than its entropy") {
   CHECK(information(drawn(2000, 1, deciles)) == Approx(std::log(10)).margin(0.03));
 }
 
-TEST_CASE("The information of codes about a continuous column does not depend on their order") {
+TEST_CASE("The information of codes about a continuous column does not depend on their order",
+          "[slow]") {
   for (const Index codes : {200, 1000}) {
     const auto mapped = [&](Random& random) {
       const double code = random_code(random, codes);
@@ -137,7 +138,7 @@ TEST_CASE("A column may be zero in many rows and continuous in the others") {
   CHECK(information(drawn(3000, 1, both_or_neither)) == Approx(ln2 + kCorrelated / 2).margin(0.06));
 }
 
-TEST_CASE("A table with a row or less for each pair of codes is counted without bias") {
+TEST_CASE("A table with a row or less for each pair of codes is counted without bias", "[slow]") {
   const auto half_copied = [](Random& random) {
     const double code = random_code(random, 100);
     return Values{code,

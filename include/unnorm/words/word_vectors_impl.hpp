@@ -66,6 +66,8 @@ UNNORM_INLINE WordVectors::WordVectors(std::vector<std::string> all_words,
     : words(std::move(all_words)), vectors(std::move(rows)), index_(words) {
   const detail::Check check("WordVectors");
   check.size("words", std::ssize(words), vectors.rows());
+  check.that(words.empty() || vectors.cols() > 0, "the number of columns of vectors",
+             vectors.cols(), "at least 1");
   check.finite("vectors", vectors);
 }
 

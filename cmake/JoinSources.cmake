@@ -1,0 +1,18 @@
+# Replaces the folder of the library's sources by one with the same code in three files. Each template
+# is then compiled fewer times, which under the sanitizers is worth the memory that it takes.
+function(unnorm_join_sources folder)
+  file(GLOB sources CONFIGURE_DEPENDS "${${folder}}/*.cpp")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    if(name MATCHES "^(engine|nce|ratio|neural|mcmc|models|noise|default_noise|mixture)$")
+      set(name contrastive)
+    elseif(NOT name STREQUAL "core")
+      set(name others)
+    endif()
+    string(APPEND code_${name} "#include \"${source}\"\n")
+  endforeach()
+  foreach(name core contrastive others)
+    file(CONFIGURE OUTPUT "joined/${name}.cpp" CONTENT "${code_${name}}")
+  endforeach()
+  set(${folder} "${CMAKE_CURRENT_BINARY_DIR}/joined" PARENT_SCOPE)
+endfunction()
