@@ -79,8 +79,8 @@ int main(int argc, char** argv) {
         file.empty() ? pump_readings(random) : example::read_table(file, columns);
     const Eigen::MatrixXd& x = table.values;
 
-    const auto detector =
-        files.get(file, [&] { return unnorm::fit_anomaly_detector(x, {.seed = seed}); });
+    const auto detector = files.get(
+        file, table.names, [&] { return unnorm::fit_anomaly_detector(x, {.seed = seed}); });
     if (rate == 0)
       rate = std::max(0.01, 1 / static_cast<double>(detector.summary.held_out_rows + 1));
     const double threshold = detector.threshold(rate);

@@ -121,7 +121,8 @@ int main(int argc, char** argv) {
 
     example::ProgressLine line;
     options.progress = line.of_training();
-    const auto fit = files.get(file, [&] { return unnorm::fit_autoencoder(x, latent, options); });
+    const auto fit =
+        files.get(file, table.names, [&] { return unnorm::fit_autoencoder(x, latent, options); });
     line.clear();
     const Eigen::MatrixXd codes = fit.transform(x);
     latent = codes.cols();

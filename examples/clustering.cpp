@@ -78,28 +78,33 @@ int main(int argc, char** argv) {
         file.empty() ? ring_and_blobs(random) : example::read_table(file, columns);
     const Eigen::MatrixXd& x = table.values;
 
-    const auto kmeans = files.get(file, [&] { return unnorm::fit_kmeans(x, k, {.seed = seed}); });
+    const auto kmeans =
+        files.get(file, table.names, [&] { return unnorm::fit_kmeans(x, k, {.seed = seed}); });
     const Eigen::VectorXi nearest = kmeans.predict(x);
-    if (eps == 0) eps = unnorm::suggest_eps(x, std::min(min_points, x.rows()));
-    const auto dbscan = unnorm::fit_dbscan(x, eps, min_points);
     std::cout << "k-means: " << kmeans.summary.distinct_centers << " clusters, inertia "
-              << kmeans.inertia << " (" << kmeans.summary.status << ")\n"
-              << "DBSCAN:  " << dbscan.clusters << " clusters and "
-              << (dbscan.labels.array() < 0).count() << " rows of noise, with eps " << eps << '\n';
-
+              << kmeans.inertia << " (" << kmeans.summary.status << ")\n";
     example::Figure figure("Clusters");
     example::Axes axes;
     const Eigen::MatrixXd view = view_of(table, axes);
     axes.title = "k-means, k = " + std::to_string(kmeans.centers.rows());
     figure.plot(axes).points_by_label(view, nearest);
-    axes.title = "DBSCAN, eps = " + example::rounded(eps, 3) + " (noise in grey)";
-    figure.plot(axes).points_by_label(view, dbscan.labels);
+    Eigen::MatrixXd labels = nearest.cast<double>();
+    std::vector<std::string> names{"k-means"};
 
-    Eigen::MatrixXd labels(x.rows(), 3);
-    labels << nearest.cast<double>(), dbscan.labels.cast<double>(), dbscan.core.cast<double>();
+    if (!files.loads()) {  // The saved fit is that of k-means alone.
+      if (eps == 0) eps = unnorm::suggest_eps(x, std::min(min_points, x.rows()));
+      const auto dbscan = unnorm::fit_dbscan(x, eps, min_points);
+      std::cout << "DBSCAN:  " << dbscan.clusters << " clusters and "
+                << (dbscan.labels.array() < 0).count() << " rows of noise, with eps " << eps
+                << '\n';
+      axes.title = "DBSCAN, eps = " + example::rounded(eps, 3) + " (noise in grey)";
+      figure.plot(axes).points_by_label(view, dbscan.labels);
+      labels.conservativeResize(Eigen::NoChange, 3);
+      labels.rightCols(2) << dbscan.labels.cast<double>(), dbscan.core.cast<double>();
+      names.insert(names.end(), {"DBSCAN", "core"});
+    }
     outputs.add("clustering.svg", figure.svg());
-    outputs.add("clusters.csv",
-                example::csv({"k-means", "DBSCAN", "core"}, labels, table.left_out));
+    outputs.add("clusters.csv", example::csv(names, labels, table.left_out));
     outputs.add("centers.csv", example::csv(table.names, kmeans.centers));
     outputs.write();
   });

@@ -119,12 +119,14 @@ int main(int argc, char** argv) {
     example::Table table = file.empty() ? rolled_sheet(random) : example::read_table(file, columns);
     const auto labels = take_labels(table, label);
     Eigen::MatrixXd& x = table.values;
-    const auto pca = unnorm::fit_pca(
-        x, {.components = std::min<Index>(2, x.cols()), .standardize = standardize});
     Eigen::MatrixXd scores = Eigen::MatrixXd::Zero(x.rows(), 2);
-    scores.leftCols(pca.components.rows()) = pca.transform(x);
-    if (standardize)
-      x = (x.rowwise() - pca.mean.transpose()) * pca.scale.cwiseInverse().asDiagonal();
+    if (x.rows() > 2) {
+      const auto pca = unnorm::fit_pca(
+          x, {.components = std::min<Index>(2, x.cols()), .standardize = standardize});
+      scores.leftCols(pca.components.rows()) = pca.transform(x);
+      if (standardize)
+        x = (x.rowwise() - pca.mean.transpose()) * pca.scale.cwiseInverse().asDiagonal();
+    }
 
     example::ProgressLine line;
     // Few neighbours would show the chance gaps of an even sheet as clusters.
@@ -136,7 +138,7 @@ int main(int argc, char** argv) {
       return true;
     };
     const unnorm::Embedding map =
-        files.get(file, [&] { return unnorm::fit_embedding(x, options); });
+        files.get(file, table.names, [&] { return unnorm::fit_embedding(x, options); });
     line.clear();
     const Eigen::MatrixXd points = files.loads() ? map.transform(x) : map.points;
     std::cout << x.rows() << " rows, " << x.cols() << " columns"

@@ -67,7 +67,8 @@ void unmix(const std::string& file, const example::TableOptions& columns,
     line.show(std::string(now.stage) + ", step " + std::to_string(now.iteration));
     return true;
   };
-  const auto ica = files.get(file, [&] { return unnorm::fit_ica(table.values, options); });
+  const auto ica =
+      files.get(file, table.names, [&] { return unnorm::fit_ica(table.values, options); });
   line.clear();
 
   const MatrixXd sources = ica.transform(table.values);

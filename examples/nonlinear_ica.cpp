@@ -71,8 +71,9 @@ int main(int argc, char** argv) {
 
     example::ProgressLine line;
     options.progress = line.of_training();
-    const auto fit =
-        files.get(file, [&] { return unnorm::fit_nonlinear_ica(table.values, segments, options); });
+    const auto fit = files.get(file, table.names, [&] {
+      return unnorm::fit_nonlinear_ica(table.values, segments, options);
+    });
     line.clear();
     std::cout << fit.summary;
     const Eigen::MatrixXd sizes = fit.transform(table.values);

@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
         file.empty() ? noisy_spectra() : example::read_table(file, columns);
     const Eigen::MatrixXd& x = table.values;
 
-    const auto pca = files.get(file, [&] {
+    const auto pca = files.get(file, table.names, [&] {
       return unnorm::fit_pca(
           x,
           {.components = kept, .variance_share = kept > 0 ? 0 : share, .standardize = standardize});

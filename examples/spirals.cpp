@@ -109,8 +109,8 @@ int main(int argc, char** argv) {
 
     example::ProgressLine line;
     options.progress = line.of_training();
-    const auto fit =
-        files.get(file, [&] { return unnorm::fit_neural_density(table.values, options); });
+    const auto fit = files.get(file, table.names,
+                               [&] { return unnorm::fit_neural_density(table.values, options); });
     line.clear();
     std::cout << fit.summary;
 

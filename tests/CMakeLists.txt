@@ -19,7 +19,7 @@ endif()
 # Each folder is one such file, unless a pattern here joins folders. The groups are small
 # enough for a compiler job to stay under 2 GB.
 set(groups "core|linalg|stats|optimize|examples" "pca|cluster|regression|words|neighbors|embedding"
-           "autodiff|model" "noise|mixture|anomaly|ratio" "contrast|engine|neural|mcmc" "ica|filters"
+           "autodiff|model" "noise|mixture|anomaly|ratio" "contrast|engine|neural" "ica|filters"
            "nn|flow|autoencoder|nonlinear_ica|archive|npy|ranks")
 if(UNNORM_SANITIZE) # That build is for CI, where time is shorter than memory.
   set(groups "[a-z]" "autodiff|model|nce|contrast|engine|neural|mcmc|ica|filters|noise")

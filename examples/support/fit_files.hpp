@@ -1,9 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <iostream>
+#include <sstream>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "support/command_line.hpp"
 #include "unnorm/save.hpp"
@@ -19,20 +20,26 @@ class FitFiles {
   bool loads() const { return !load_.empty(); }
 
   /// The saved fit, or else what `fit_anew` returns. It is saved if that was asked, but never over
-  /// the file `input`.
+  /// the file `input`. The names of the columns go with it, and must match when it is loaded.
   template <class Function>
-  auto get(const std::string& input, const Function& fit_anew) const {
+  auto get(const std::string& input, const std::vector<std::string>& names,
+           const Function& fit_anew) const {
     if (std::error_code absent; std::filesystem::equivalent(save_, input, absent))
       throw std::runtime_error("--save would overwrite the input " + input);
     auto fit = loads() ? unnorm::load<decltype(fit_anew())>(load_) : fit_anew();
+    if (loads()) check_names(names);
     if (saves()) {
-      unnorm::save(fit, save_);
-      std::cout << "Wrote " << save_ << '\n';
+      std::ostringstream archive;
+      unnorm::save(fit, archive);
+      write_with_names(archive.str(), names);
     }
     return fit;
   }
 
  private:
+  void check_names(const std::vector<std::string>& names) const;
+  void write_with_names(const std::string& archive, const std::vector<std::string>& names) const;
+
   std::string save_;
   std::string load_;
 };

@@ -186,7 +186,8 @@ Table parse_array(std::string_view bytes, const TableOptions& options) {
 
 Table parse_table(std::string text, const TableOptions& options) {
   using namespace detail;
-  if (text.starts_with("\x93NUMPY") || text.starts_with("PK\3\4"))
+  if (text.starts_with("\x93NUMPY") ||
+      (text.starts_with("PK\3\4") && text.find(".npy") != std::string::npos))
     return parse_array(text, options);
   Plan plan{.separator = chosen_mark(
                 "--separator", options.separator,

@@ -34,11 +34,12 @@ TEST_CASE("PCA on ranks is that of one process, by each route") {
 TEST_CASE("Logistic regression on ranks is that of one process") {
   const bool is_lopsided = GENERATE(false, true);
   const bool is_weighted = GENERATE(false, true);
+  const double least_weight = GENERATE(0.0, 0.5);
   // The labels are sorted, so a rank may see one class. Only the last sees the last column vary.
   Eigen::MatrixXd table = normal_matrix(3000, 6, 2);
   table.col(0) = (table.col(0).array() + table.col(2).array() > 0).cast<double>();
   table = sorted_rows(table);
-  table.col(1) = table.col(1).cwiseMax(0);
+  table.col(1) = table.col(1).cwiseMax(least_weight);
   table.col(5).segment(100, 2800).setConstant(1e3);
   CHECK(gap_from_one_process([&](const Ranks& ranks) {
           Eigen::MatrixXd own = rows_of_rank(table, ranks, is_lopsided);
@@ -123,6 +124,28 @@ TEST_CASE("ICA on ranks is as accurate as in one process, and leaves out the sam
   CHECK(together[0] < alone[0] + 1 / std::sqrt(rows));
   CHECK(together[1] == alone[1]);
   CHECK(together[2] == Approx(alone[2]).margin(0.01));
+}
+
+TEST_CASE("ICA on ranks finds a dropout that covers a whole part") {
+  const auto [first, length] =
+      GENERATE(std::pair(0, 1500), std::pair(1400, 1500), std::pair(990, 1020));
+  const double faintness = GENERATE(0.0, 1e-3);
+  Random random(3);
+  Eigen::MatrixXd sources(3000, 3);
+  for (double& s : sources.reshaped()) s = random.exponential() - random.exponential();
+  const Eigen::MatrixXd mixing = normal_matrix(3, 3, 4);
+  Eigen::MatrixXd X = times_transpose(sources, mixing);
+  const Index rows = faintness > 0 ? std::min(length, 1100) : length;
+  X.col(1).segment(first, rows) = faintness * normal_matrix(rows, 1, 5);
+  const auto work = [&](const Ranks& ranks) {
+    const auto fit = fit_ica(rows_of_rank(X, ranks, false), {.threads = 1, .ranks = ranks});
+    const auto outliers = static_cast<double>(ranks.total(std::ssize(fit.summary.outliers)));
+    return flattened(Eigen::Vector2d(amari_index(fit.unmixing, mixing), outliers));
+  };
+  const Eigen::VectorXd alone = work({});
+  const Eigen::VectorXd together = agreed(work);
+  CHECK(together[0] < alone[0] + 1 / std::sqrt(1500.0));
+  if (faintness == 0) CHECK(together[1] == alone[1]);
 }
 
 }  // namespace unnorm::test::classical_on_ranks

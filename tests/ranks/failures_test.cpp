@@ -105,6 +105,9 @@ TEST_CASE("Ranks that make different calls, or have no rows at all, stop") {
   for (const RankOutcome& outcome : mixed)
     CHECK_THAT(outcome.error, ContainsText(mixed.size() > 1 ? "the same call" : ""));
   for (const RankOutcome& outcome :
+       errors([&](const Ranks& ranks) { fit_pca(X, {.whiten = is_last(ranks), .ranks = ranks}); }))
+    CHECK_THAT(outcome.error, ContainsText(mixed.size() > 1 ? "the same call" : ""));
+  for (const RankOutcome& outcome :
        errors([&](const Ranks& ranks) { fit_pca(Eigen::MatrixXd(), {.ranks = ranks}); }))
     CHECK_THAT(outcome.error, ContainsText("is empty"));
   for (const RankOutcome& outcome : errors([&](const Ranks& ranks) {

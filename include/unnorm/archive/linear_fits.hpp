@@ -31,7 +31,7 @@ struct Fields<Pca<S>> {
     archive("threads", pca.threads);
     archive.require(has_shape(pca.components, pca.variances.size(), pca.mean.size()) &&
                     pca.components.size() > 0 && pca.scale.size() == pca.mean.size() &&
-                    pca.rank >= 0);
+                    pca.rank >= 0 && all_finite(pca.mean) && (pca.scale.array() > 0).all());
   }
 };
 

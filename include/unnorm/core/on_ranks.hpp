@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "unnorm/core/checks.hpp"
 #include "unnorm/core/progress.hpp"
@@ -15,14 +16,33 @@ UNNORM_LAZY DataView spread_rows(const Check& check, const DataView& X, const Ra
   if (!ranks.is_spread()) return X;
   const auto columns = static_cast<Index>(
       ranks.reduced(X.rows() > 0 ? static_cast<double>(X.cols()) : 0, Reduction::max));
-  if (X.rows() > 0)
-    check.that(X.cols() == columns, "the number of columns of X", X.cols(),
-               "the same on all ranks, ", columns);
+  if (X.rows() > 0 && X.cols() != columns)
+    check.refuse("X has ", X.cols(), " columns, but ", columns, " on another rank");
   if (ranks.reduced(X.epsilon(), Reduction::max) != X.epsilon())
     check.refuse("X is in double, but in float on another rank");
   const Part part = Part::of(ranks, X.rows(), weights != nullptr && weights->size() > 0);
   if (part.weighted && weights->size() == 0) weights->setOnes(X.rows());
   return X.as_part(part, columns);
+}
+
+/// Fails unless the ranks agree on the options that need not show in any later reduction.
+template <class Options>
+void compare_options(const Options& options, const Ranks& ranks) {
+  std::vector<double> alike;
+#define UNNORM_COMPARE(member) \
+  if constexpr (requires { options.member; }) alike.push_back(static_cast<double>(options.member))
+  UNNORM_COMPARE(components);
+  UNNORM_COMPARE(variance_share);
+  UNNORM_COMPARE(whiten);
+  UNNORM_COMPARE(standardize);
+  UNNORM_COMPARE(batch_size);
+  UNNORM_COMPARE(l2_penalty);
+  UNNORM_COMPARE(covariance_floor);
+  UNNORM_COMPARE(quick);
+  UNNORM_COMPARE(sampling_weights);
+#undef UNNORM_COMPARE
+  double nothing = 0;
+  ranks.reduce({&nothing, 1}, Reduction::sum, alike);
 }
 
 /// Makes the seed that of rank 0. The callback is called on the ranks that have one, and any of
@@ -53,7 +73,10 @@ auto on_ranks(const Options& options, const Fit& fit) {
   Options own = options;
   own.ranks = {};
   options.ranks.together([&] {
-    if (options.ranks.is_spread()) share_options(own, options.ranks);
+    if (options.ranks.is_spread()) {
+      compare_options(own, options.ranks);
+      share_options(own, options.ranks);
+    }
     result.emplace(fit(own, options.ranks));
   });
   return std::move(result).value();

@@ -3,19 +3,20 @@
 #pragma once
 
 #include "unnorm/ica/row_list.hpp"
+#include "unnorm/ica/value_runs.hpp"
 #include "unnorm/stats/quantile.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm::detail {
 
 /// Whether a run has more repeats than the runs around it make plausible. Discrete and coarsely
 /// rounded channels repeat by nature, so the chance of a repeat is learned from the neighbours, by
-/// Laplace's rule of succession. `starts` holds the first row of each run, and then the row count.
-inline bool is_stuck(const DataView& X, Index column, const RowList& starts, Index run,
-                     double least_chance) {
-  constexpr Index kNeighbours = 32;  // on each side: few, since a slow wave lingers at its peaks
+/// Laplace's rule of succession.
+inline bool is_stuck(const ValueRuns& runs, Index run, double least_chance) {
+  constexpr Index kNeighbours = ValueRuns::kNeighbours;
   const Index first = std::max<Index>(run - kNeighbours, 0);
-  const Index last = std::min(run + 1 + kNeighbours, std::ssize(starts) - 1);
-  const Index length = starts[run + 1] - starts[run];
+  const Index last = std::min(run + 1 + kNeighbours, runs.size());
+  const Index length = runs.length(run);
   double changes = 0;
   double repeats = 0;
   // A common value repeats more often than the others, so it is judged by its own runs if they are
@@ -23,10 +24,9 @@ inline bool is_stuck(const DataView& X, Index column, const RowList& starts, Ind
   for (const bool own_value : {true, false}) {
     changes = repeats = 0;
     for (Index other = first; other < last; ++other) {
-      if (other == run || (own_value && X(starts[other], column) != X(starts[run], column)))
-        continue;
+      if (other == run || (own_value && runs.values[other] != runs.values[run])) continue;
       changes += 1;
-      repeats += static_cast<double>(starts[other + 1] - starts[other] - 1);
+      repeats += static_cast<double>(runs.length(other) - 1);
     }
     if (4 * changes >= kNeighbours) break;
   }
@@ -38,29 +38,30 @@ inline bool is_stuck(const DataView& X, Index column, const RowList& starts, Ind
   return chance < least_chance;
 }
 
-/// The rows in which a column is stuck.
-inline RowList stuck_rows(const DataView& X, Index column) {
-  RowList starts{0};
+/// The rows in which a column is stuck. Among ranks it is a collective step.
+UNNORM_LAZY RowList stuck_rows(const DataView& X, Index column) {
+  const Ranks& ranks = X.ranks();
+  ValueRuns runs;
+  bool repeats = false;
   X.visit([&](auto x) {
     // No run of under 6 rows is ever unlikely enough, and a longer one holds such a pair of rows.
-    bool repeats = false;
     for (Index row = 3; row < X.rows(); row += 3) repeats |= x(row, column) == x(row - 3, column);
-    for (Index row = 1; repeats && row < X.rows(); ++row) {
-      if (x(row, column) != x(row - 1, column)) starts.push_back(row);
-    }
+    repeats = ranks.any(repeats);
+    for (Index row = 0; repeats && row < X.rows(); ++row) runs.append(x(row, column), 1);
   });
-  if (starts.size() == 1) return {};
-  starts.push_back(X.rows());
+  if (!repeats) return {};
+  if (ranks.is_spread()) runs = runs.among(ranks);
   // About one faultless recording in a thousand has a run this unlikely.
-  const double least_chance = 1e-3 / static_cast<double>(X.rows() * X.cols());
+  const double least_chance = 1e-3 / static_cast<double>(X.total_rows() * X.cols());
   RowList stuck;
-  for (Index run = 0; run + 1 < std::ssize(starts); ++run) {
-    if (starts[run + 1] - starts[run] < 6 || !is_stuck(X, column, starts, run, least_chance))
-      continue;
-    for (Index row = starts[run]; row < starts[run + 1]; ++row) stuck.push_back(row);
+  for (Index run = 0; run < runs.size(); ++run) {
+    const Index first = std::max<Index>(runs.starts[run], 0);
+    const Index last = std::min(runs.starts[run + 1], X.rows());
+    if (first >= last || runs.length(run) < 6 || !is_stuck(runs, run, least_chance)) continue;
+    for (Index row = first; row < last; ++row) stuck.push_back(row);
   }
   // A channel that is still in three quarters of the rows is at rest between events.
-  return 4 * std::ssize(stuck) < 3 * X.rows() ? stuck : RowList{};
+  return 4 * ranks.total(std::ssize(stuck)) < 3 * X.total_rows() ? stuck : RowList{};
 }
 
 /// The steps in a window. Their mean size scatters by about a quarter in a steady channel.
@@ -119,16 +120,37 @@ inline RowList faint_rows(const DataView& X, Index column,
   return faint;
 }
 
+/// The median of each column's step_levels on all ranks, from a sample of the windows.
+UNNORM_LAZY std::vector<double> usual_on_ranks(const std::vector<std::vector<double>>& levels,
+                                               const Ranks& ranks) {
+  const Index windows = std::ssize(levels[0]);
+  Random random(0, "levels");
+  const RowList chosen = resample({}, windows, 1024, random, Part::of(ranks, windows));
+  Eigen::MatrixXd sample(std::ssize(chosen), std::ssize(levels));
+  for (Index j = 0; j < sample.cols(); ++j) {
+    for (Index k = 0; k < sample.rows(); ++k) sample(k, j) = levels[j][chosen[k]];
+  }
+  sample = ranks.stacked(std::move(sample));
+  std::vector<double> usual(levels.size());
+  for (Index j = 0; j < sample.cols() && sample.rows() > 0; ++j)
+    usual[j] = middle_value(std::vector(&sample(0, j), &sample(0, j) + sample.rows()));
+  return usual;
+}
+
 /// The rows in which no column is stuck or faint.
-inline RowList rows_outside_dropouts(const DataView& X, int threads) {
+UNNORM_LAZY RowList rows_outside_dropouts(const DataView& X, int threads) {
+  const bool is_spread = X.part().is_spread();
   std::vector<RowList> stuck(static_cast<std::size_t>(X.cols()));
   std::vector<std::vector<double>> levels(stuck.size());
   std::vector<double> usual(stuck.size());
   parallel_for(X.cols(), threads, [&](Index j, int) {
-    stuck[j] = stuck_rows(X, j);
     levels[j] = step_levels(X, j);
+    if (is_spread) return;
+    stuck[j] = stuck_rows(X, j);
     if (!levels[j].empty()) usual[j] = middle_value(levels[j]);
   });
+  for (Index j = 0; is_spread && j < X.cols(); ++j) stuck[j] = stuck_rows(X, j);
+  if (is_spread) usual = usual_on_ranks(levels, X.ranks());
   RowList rows = first_rows(X.rows());
   for (Index j = 0; j < X.cols(); ++j) {
     for (const RowList& removed : {stuck[j], faint_rows(X, j, levels, usual)}) {

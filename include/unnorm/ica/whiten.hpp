@@ -70,7 +70,7 @@ UNNORM_LAZY WhitenedData whiten_for_ica(const Check& check, const DataView& X, I
   Moments own = X.rows() > 0 ? moments(X, threads) : Moments{};
   if (X.rows() > 0) refuse_fill_values(check, X, own);
   Moments all = combined(std::move(own), X.cols(), X.ranks());
-  RowList rows = X.rows() > 0 ? rows_outside_dropouts(X, threads) : RowList();
+  RowList rows = rows_outside_dropouts(X, threads);
   const Index kept = X.ranks().total(std::ssize(rows));
   const bool dropouts = kept < X.total_rows();
   if (dropouts && kept < 2 * ((components > 0 ? components : X.cols()) + 1)) {

@@ -29,7 +29,7 @@ inline Dtype parse_dtype(const FileCheck& check, std::string_view description) {
     return {known[0], known[1] - '0', description[1] == '>'};
   }
   check.fail(FileProblem::other_kind,
-             "holds text, objects, records, dates or complex numbers, where ",
+             "holds text, objects, records, dates, complex numbers or long doubles, where ",
              "plain numbers are needed");
 }
 

@@ -25,7 +25,8 @@ class Design {
         ranges_(Eigen::VectorXd::Zero(x.cols())) {
     constexpr Index kSampleRows = 255;  // the medians need only be rough
     Random random(0, "design");
-    const Eigen::MatrixXd rows = sample_rows(x, {}, kSampleRows, random);
+    const Eigen::MatrixXd rows =
+        x.gather_all(resample({}, x.rows(), kSampleRows, random, Part::of(x.ranks(), x.rows())));
     if (x.rows() > 0) ranges_ = centering(x, threads).unit;
     for (Index j = 0; x.part().is_spread() && x.rows() > 0 && j < x.cols(); ++j) {
       ranges_[j] = std::max(ranges_[j], unit_near(std::abs(x(0, j) - rows(0, j))));
