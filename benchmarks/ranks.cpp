@@ -27,7 +27,8 @@ struct Counting final : unnorm::Communicator {
   }
 };
 
-/// Mixed Laplace sources, about one of so many centres.
+/// Mixed Laplace sources, about one of so many centres. The centres lie well apart: where clusters
+/// overlap, the number of steps varies severalfold with the seed, and would hide the ranks' effect.
 Eigen::MatrixXd own_rows(Index total, Index d, Index centres, const unnorm::Ranks& ranks) {
   const Index first = total * ranks.rank() / ranks.size();
   Eigen::MatrixXd x(total * (ranks.rank() + 1) / ranks.size() - first, d);
@@ -37,7 +38,7 @@ Eigen::MatrixXd own_rows(Index total, Index d, Index centres, const unnorm::Rank
     for (Index j = 0; j < d; ++j) {
       const double source = random.exponential() - random.exponential();
       x(i, j) =
-          source + (j > 0 ? 0.4 * x(i, j - 1) : 0) + 3 * static_cast<double>((centre >> j) % 2);
+          source + (j > 0 ? 0.4 * x(i, j - 1) : 0) + 9 * static_cast<double>((centre >> j) % 2);
     }
   }
   return x;

@@ -9,7 +9,7 @@ import sys
 from support import expect, fail_if_missed, hardware, print_header, print_row, run
 
 ROWS = 10_000_000
-FEW_ROWS = 131_072  # so few that the time is about that of the work which every rank repeats
+FEW_ROWS = 131_072  # so few that the work which every rank repeats stands out from the noise
 LATENCY = 2e-6  # seconds for a message, and bytes a second, as assumed of a cluster's network
 BANDWIDTH = 1e10
 METHODS = (
@@ -25,9 +25,15 @@ METHODS = (
 
 
 def on_ranks(count: int, method: str, rows: int = ROWS) -> dict[str, float]:
-    """The quicker of two runs."""
-    runs = [run("ranks", method, rows, launcher=("mpirun", "-n", str(count))) for _ in range(2)]
+    """The quickest of three runs."""
+    runs = [run("ranks", method, rows, launcher=("mpirun", "-n", str(count))) for _ in range(3)]
     return min(runs, key=lambda found: found["seconds"])
+
+
+def repeated_seconds(method: str) -> float:
+    """The r of Amdahl's law, from times of w + r on one rank and w / 2 + r on two."""
+    one, two = (on_ranks(count, method, FEW_ROWS)["seconds"] for count in (1, 2))
+    return max(2 * two - one, 0)
 
 
 def expected_efficiency(count: int, two: dict[str, float], repeated: float) -> str:
@@ -43,7 +49,7 @@ if __name__ == "__main__":
     print_header("Call", *times, "Reductions", "MB", "On 64", "On 1,024")
     for name in sys.argv[1:] or METHODS:
         one, two = on_ranks(1, name), on_ranks(2, name)
-        repeated = on_ranks(2, name, FEW_ROWS)["seconds"]
+        repeated = repeated_seconds(name)
         speed, memory = one["seconds"] / two["seconds"], two["memory"] / one["memory"]
         measured = one["seconds"], two["seconds"], speed, memory, repeated
         traffic = int(two["calls"]), two["bytes"] / 1e6
