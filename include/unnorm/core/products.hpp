@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "unnorm/core/simd.hpp"
+#include "unnorm/core/multiply_add.hpp"
 
 namespace unnorm {
 namespace detail {
@@ -51,7 +51,7 @@ template <int Outputs, int Packets, class Scalar, class Use>
     for (int i = 0; i < Outputs; ++i) {
       const auto weight = simd::broadcast(w(i, j));
 #pragma GCC unroll 8
-      for (int p = 0; p < Packets; ++p) sums[i][p] += weight * rows[p];
+      for (int p = 0; p < Packets; ++p) sums[i][p] = multiply_add(weight, rows[p], sums[i][p]);
     }
   }
 #pragma GCC unroll 8

@@ -27,7 +27,8 @@ class NetworkLoss {
  public:
   virtual ~NetworkLoss() = default;
   virtual std::vector<const Network*> networks() const = 0;
-  /// Sets the loss of each of kStripRows rows. Given weights, it also takes each pass backward.
+  /// Sets the loss of each of kStripRows rows. Given weights, it also takes each pass backward:
+  /// that of the first network not to its inputs.
   virtual void evaluate(StripTerms& terms, float* losses) const = 0;
 };
 

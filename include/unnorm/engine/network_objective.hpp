@@ -20,7 +20,8 @@ class NetworkObjective {
         threads_(threads),
         networks_(loss.networks()),
         shares_(thread_count(threads)),
-        passes_(networks_.size()) {
+        passes_(networks_.size()),
+        fixed_(networks_.size()) {
     // Each thread gets consecutive units, whose gradient is then in its cache for Adam's step.
     const auto each_piece = [&](const auto& visit) {
       for (std::size_t n = 0; n < networks_.size(); ++n) {
@@ -49,6 +50,7 @@ class NetworkObjective {
       strips_.resize(slots);
       for (auto& passes : passes_) passes.resize(slots);
     }
+    round_weights(theta, gradient != nullptr ? std::ssize(rows) : 0);
     const Index own = theta.size() - networks_.back()->end();
     Eigen::MatrixXf own_gradients = Eigen::MatrixXf::Zero(own, slots);
     Eigen::VectorXd sums(strips);
@@ -66,6 +68,7 @@ class NetworkObjective {
                        own_gradients.col(slot)};
       load_strip(data_, terms.positions, terms.rows);
       for (std::size_t n = 0; n < networks_.size(); ++n) {
+        passes_[n][slot].fixed_layers = fixed_[n];
         networks_[n]->begin(*terms.passes.emplace_back(&passes_[n][slot]));
       }
       StripColumn<float> losses;
@@ -94,13 +97,37 @@ class NetworkObjective {
   }
 
  private:
+  /// Rounds the layers for which that pays in a step on so many rows. A loss alone stays in float,
+  /// so that it judges the very numbers that the fit will compute.
+  UNNORM_LAZY void round_weights(const Eigen::VectorXf& theta, Index rows) {
+    std::vector<std::pair<FixedLayer*, const float*>> chosen;
+    for (std::size_t n = 0; n < networks_.size(); ++n) {
+      fixed_[n].resize(networks_[n]->layers.size());
+      for (std::size_t l = 0; l < fixed_[n].size(); ++l) {
+        const Layer& layer = networks_[n]->layers[l];
+        std::optional<FixedLayer>& fixed = fixed_[n][l];
+        if (layer.reaches.empty() && FixedLayer::pays(layer.inputs, layer.units, rows)) {
+          if (!fixed) fixed.emplace(layer.inputs, layer.units, n + l > 0);
+          chosen.emplace_back(&*fixed, &theta[layer.first]);
+        } else {
+          fixed.reset();
+        }
+      }
+    }
+    const Index parts = chosen.empty() ? 0 : std::ssize(shares_);
+    parallel_for(parts, threads_, [&](Index part, int) {
+      for (const auto& [fixed, weights] : chosen) fixed->set(weights, part, parts);
+    });
+  }
+
   const NetworkLoss& loss_;
   const RowMajorMatrix<float>& data_;
   int threads_;
   std::vector<const Network*> networks_;
   std::vector<std::vector<std::pair<std::size_t, Units>>> shares_;  // of the gradient
   std::vector<Strip<float>> strips_;
-  std::vector<std::vector<Pass<float>>> passes_;  // by network and strip
+  std::vector<std::vector<Pass<float>>> passes_;               // by network and strip
+  std::vector<std::vector<std::optional<FixedLayer>>> fixed_;  // by network and layer
 };
 
 }  // namespace unnorm::detail

@@ -2,12 +2,13 @@
 // are all made of these.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "unnorm/core/checks.hpp"
 #include "unnorm/core/random.hpp"
-#include "unnorm/nn/strip.hpp"
+#include "unnorm/nn/fixed_layer.hpp"
 
 namespace unnorm {
 
@@ -44,7 +45,11 @@ struct Pass {
   std::vector<Strip<Scalar>> slopes;    ///< Of the activations.
   std::vector<Vector<Scalar>> by_row;   ///< The values, transposed in panels for the gradient.
   std::vector<Index> finished;          ///< How many of the values are computed.
+  /// The layers that a step of training has rounded to fixed point, if any.
+  std::span<const std::optional<FixedLayer>> fixed_layers;
+  std::vector<FixedPass> fixed;
 
+  bool is_fixed(std::size_t layer) const { return !fixed_layers.empty() && fixed_layers[layer]; }
   Strip<Scalar>& input() { return values.front(); }
   Strip<Scalar>& output() { return values.back(); }
 };

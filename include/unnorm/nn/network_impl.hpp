@@ -9,10 +9,6 @@
 
 namespace unnorm::detail {
 
-/// The width of the panels in which inputs are transposed.
-template <class Scalar>
-inline constexpr Index kPanelWidth = kTilePackets* simd::kLanes<Scalar>;
-
 /// Sets `Outputs` columns of a strip at `out` to x wᵀ, or adds that to them.
 template <int Outputs, bool Adds, class Scalar>
 void multiply_strip(const Scalar* x, Index inputs, Strided<const Scalar> w, Scalar* out,
@@ -28,20 +24,12 @@ void multiply_strip(const Scalar* x, Index inputs, Strided<const Scalar> w, Scal
       });
 }
 
-/// Copies a strip to panels of kPanelWidth columns, each stored row by row and filled up with 0.
+/// Copies a strip to panels.
 template <Real Scalar>
 void transpose_in_panels(const Strip<Scalar>& x, Vector<Scalar>& panels) {
-  constexpr Index kLanes = simd::kLanes<Scalar>;
   constexpr Index kWidth = kPanelWidth<Scalar>;
-  static constexpr Scalar kZeros[kStripRows] = {};
   panels.resize((x.cols() + kWidth - 1) / kWidth * kWidth * kStripRows);
-  for (Index j = 0; j < x.cols(); j += kLanes) {
-    Scalar* const to = &panels[(j - j % kWidth) * kStripRows + j % kWidth];
-    for (Index i = 0; i < kStripRows; i += kLanes) {
-      const auto column = [&](Index k) { return j + k < x.cols() ? &x(i, j + k) : kZeros; };
-      transpose_square(column, to + i * kWidth, kWidth);
-    }
-  }
+  for (Index j = 0; j < x.cols(); j += kWidth) transpose_panel(x, j, &panels[j * kStripRows]);
 }
 
 UNNORM_INLINE Network Network::dense(const Check& check, Index inputs,
@@ -94,6 +82,7 @@ void Network::begin(Pass<Scalar>& pass) const {
   pass.values.resize(count);
   pass.adjoints.resize(count);
   pass.slopes.resize(count);
+  pass.fixed.resize(pass.fixed_layers.size());
   for (std::size_t l = 0; l < count; ++l) {
     const Index width = l == 0 ? inputs() : layers[l - 1].units;
     if (pass.values[l].cols() == width) continue;
@@ -111,15 +100,22 @@ void Network::advance(const Vector<Scalar>& theta, Pass<Scalar>& pass, Index kno
     Strip<Scalar>& out = pass.values[l + 1];
     Index last = pass.finished[l + 1];
     while (last < layer.units && layer.reach(last) <= known) ++last;
-    for_each_tile<6>(pass.finished[l + 1], last, [&](Index first, auto size) {
-      multiply_strip<decltype(size)::value, false, Scalar>(
-          pass.values[l].data(), layer.reach(first + size - 1),
-          {&theta[layer.weight(first, 0)], layer.inputs, 1}, &out(0, first), rows);
-      for (Index unit = first; unit < first + size; ++unit) {
+    const auto finish = [&](Index first, Index end) {
+      for (Index unit = first; unit < end; ++unit) {
         activate(layer.activation, theta[layer.bias(unit)], rows, &out(0, unit),
                  &pass.slopes[l + 1](0, unit));
       }
-    });
+    };
+    if (!pass.is_fixed(l)) {
+      for_each_tile<6>(pass.finished[l + 1], last, [&](Index first, auto size) {
+        multiply_strip<decltype(size)::value, false, Scalar>(
+            pass.values[l].data(), layer.reach(first + size - 1),
+            {&theta[layer.weight(first, 0)], layer.inputs, 1}, &out(0, first), rows);
+        finish(first, first + size);
+      });
+    } else if constexpr (std::same_as<Scalar, float>) {
+      pass.fixed_layers[l]->forward(pass.values[l], pass.fixed[l], out, finish);
+    }
     known = pass.finished[l + 1] = last;
   }
 }
@@ -133,6 +129,14 @@ void Network::backward(const Vector<Scalar>& theta, Pass<Scalar>& pass, bool to_
     const Layer& layer = layers[l];
     Strip<Scalar>& of_units = pass.adjoints[l + 1];
     if (layer.activation != Activation::none) of_units.array() *= pass.slopes[l + 1].array();
+    if constexpr (std::same_as<Scalar, float>) {
+      if (pass.is_fixed(l)) {
+        const FixedLayer& fixed = *pass.fixed_layers[l];
+        fixed.keep_for_gradient(pass.values[l], of_units, pass.fixed[l]);
+        if (l > 0 || to_inputs) fixed.backward(of_units, pass.fixed[l], pass.adjoints[l]);
+        continue;
+      }
+    }
     transpose_in_panels(pass.values[l], pass.by_row[l]);
     if (l == 0 && !to_inputs) break;
     pass.adjoints[l].setZero();
@@ -160,6 +164,14 @@ void Network::add_gradient(std::span<const Pass<Scalar>> passes, const Units& un
     sums.setZero();
     const Index packets = (std::min(kWidth, reach - j) - 1) / kLanes + 1;
     for (const Pass<Scalar>& pass : passes) {
+      if constexpr (std::same_as<Scalar, float>) {
+        if (pass.is_fixed(units.layer)) {
+          const FixedPass& fixed = pass.fixed[units.layer];
+          fixed.inputs.multiply<true>(j / kWidth, fixed.adjoints.factors(units.first, units.last),
+                                      sums.data(), kWidth, packets * kLanes);
+          continue;
+        }
+      }
       const Scalar* const panel = &pass.by_row[units.layer][j * kStripRows];
       for_each_tile<kTilePackets>(0, packets, [&](Index packet, auto wide) {
         for_each_tile<6>(units.first, units.last, [&](Index first, auto size) {

@@ -18,6 +18,10 @@ using Strip = Eigen::Matrix<Scalar, kStripRows, Eigen::Dynamic>;
 template <class Scalar>
 using StripColumn = Eigen::Array<Scalar, kStripRows, 1>;
 
+/// The width of the panels in which inputs are transposed.
+template <class Scalar>
+inline constexpr Index kPanelWidth = kTilePackets* simd::kLanes<Scalar>;
+
 /// How many strips hold `rows` samples.
 constexpr Index strip_count(Index rows) {
   return (rows + kStripRows - 1) / kStripRows;
@@ -45,6 +49,21 @@ template <class Scalar, class Row>
   }
 #pragma GCC unroll 16
   for (Index j = 0; j < kLanes; ++j) simd::store(to + j * stride, packets[j]);
+}
+
+/// Stores kPanelWidth columns of a strip, from `first` on, row by row. It fills up a last packet
+/// with 0.
+template <Real Scalar>
+void transpose_panel(const Strip<Scalar>& x, Index first, Scalar* panel) {
+  constexpr Index kLanes = simd::kLanes<Scalar>;
+  constexpr Index kWidth = kPanelWidth<Scalar>;
+  static constexpr Scalar kZeros[kStripRows] = {};
+  for (Index j = first; j < std::min(first + kWidth, x.cols()); j += kLanes) {
+    for (Index i = 0; i < kStripRows; i += kLanes) {
+      const auto column = [&](Index k) { return j + k < x.cols() ? &x(i, j + k) : kZeros; };
+      transpose_square(column, panel + i * kWidth + j - first, kWidth);
+    }
+  }
 }
 
 /// Copies up to kStripRows chosen rows to a strip, which is filled up with copies of the last.
