@@ -1,5 +1,6 @@
 #include "unnorm/model/gaussian_impl.hpp"
 #include "unnorm/model/gradient_check_impl.hpp"
+#include "unnorm/model/graph_impl.hpp"
 #include "unnorm/model/ising.hpp"
 #include "unnorm/model/mixture_impl.hpp"
 #include "unnorm/model/neural_energy_impl.hpp"

@@ -20,7 +20,7 @@ endif()
 # enough for a compiler job to stay under 2 GB.
 set(groups "core|linalg|stats|optimize|examples" "pca|cluster|regression|words|neighbors|embedding"
            "autodiff|model" "noise|mixture|anomaly|ratio" "contrast|engine|neural" "ica|filters"
-           "nn|flow|autoencoder|nonlinear_ica|archive|npy|ranks")
+           "nn|flow|autoencoder|nonlinear_ica|archive|npy" "mcmc|ranks")
 if(UNNORM_SANITIZE) # That build is for CI, where time is shorter than memory.
   set(groups "[a-z]" "autodiff|model|nce|contrast|engine|neural|mcmc|ica|filters|noise")
 endif()

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "unnorm/cluster/points.hpp"
-#include "unnorm/stats/resample.hpp"
+#include "unnorm/stats/discrete_distribution.hpp"
 
 namespace unnorm::detail {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "unnorm/cluster/batch_seeding.hpp"
-#include "unnorm/stats/resample.hpp"
+#include "unnorm/stats/discrete_distribution.hpp"
 
 namespace unnorm::detail {
 

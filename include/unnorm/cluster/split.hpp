@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "unnorm/cluster/lloyd.hpp"
-#include "unnorm/stats/resample.hpp"
+#include "unnorm/stats/discrete_distribution.hpp"
 
 namespace unnorm::detail {
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "unnorm/noise/gaussian_mixture.hpp"
+#include "unnorm/stats/discrete_distribution.hpp"
 #include "unnorm/stats/warp.hpp"
 
 namespace unnorm::detail {

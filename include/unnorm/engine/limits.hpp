@@ -4,7 +4,7 @@
 #include <numeric>
 #include "unnorm/core/checks.hpp"
 #include "unnorm/engine/options.hpp"
-#include "unnorm/optimize/constraints.hpp"
+#include "unnorm/optimize/smooth_region.hpp"
 
 namespace unnorm::detail {
 

@@ -4,10 +4,12 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "unnorm/core/parallel.hpp"
 #include "unnorm/engine/network_loss.hpp"
+#include "unnorm/nn/fixed_layer.hpp"
 
 namespace unnorm::detail {
 
@@ -20,8 +22,7 @@ class NetworkObjective {
         threads_(threads),
         networks_(loss.networks()),
         shares_(thread_count(threads)),
-        passes_(networks_.size()),
-        fixed_(networks_.size()) {
+        passes_(networks_.size()) {
     // Each thread gets consecutive units, whose gradient is then in its cache for Adam's step.
     const auto each_piece = [&](const auto& visit) {
       for (std::size_t n = 0; n < networks_.size(); ++n) {
@@ -50,7 +51,7 @@ class NetworkObjective {
       strips_.resize(slots);
       for (auto& passes : passes_) passes.resize(slots);
     }
-    round_weights(theta, gradient != nullptr ? std::ssize(rows) : 0);
+    use_fixed_point(theta, gradient != nullptr ? std::ssize(rows) : 0);
     const Index own = theta.size() - networks_.back()->end();
     Eigen::MatrixXf own_gradients = Eigen::MatrixXf::Zero(own, slots);
     Eigen::VectorXd sums(strips);
@@ -68,7 +69,6 @@ class NetworkObjective {
                        own_gradients.col(slot)};
       load_strip(data_, terms.positions, terms.rows);
       for (std::size_t n = 0; n < networks_.size(); ++n) {
-        passes_[n][slot].fixed_layers = fixed_[n];
         networks_[n]->begin(*terms.passes.emplace_back(&passes_[n][slot]));
       }
       StripColumn<float> losses;
@@ -97,26 +97,34 @@ class NetworkObjective {
   }
 
  private:
+  /// A wide layer in fixed point, with a pass for each strip.
+  struct Fixed {
+    FixedLayer layer;
+    std::vector<FixedPass> passes{};
+  };
+
   /// Rounds the layers for which that pays in a step on so many rows. A loss alone stays in float,
   /// so that it judges the very numbers that the fit will compute.
-  UNNORM_LAZY void round_weights(const Eigen::VectorXf& theta, Index rows) {
-    std::vector<std::pair<FixedLayer*, const float*>> chosen;
+  UNNORM_LAZY void use_fixed_point(const Eigen::VectorXf& theta, Index rows) {
+    std::vector<const float*> weights;
     for (std::size_t n = 0; n < networks_.size(); ++n) {
-      fixed_[n].resize(networks_[n]->layers.size());
-      for (std::size_t l = 0; l < fixed_[n].size(); ++l) {
-        const Layer& layer = networks_[n]->layers[l];
-        std::optional<FixedLayer>& fixed = fixed_[n][l];
-        if (layer.reaches.empty() && FixedLayer::pays(layer.inputs, layer.units, rows)) {
-          if (!fixed) fixed.emplace(layer.inputs, layer.units, n + l > 0);
-          chosen.emplace_back(&*fixed, &theta[layer.first]);
-        } else {
-          fixed.reset();
-        }
+      const std::vector<Layer>& layers = networks_[n]->layers;
+      for (Pass<float>& pass : passes_[n]) pass.fixed.assign(layers.size(), nullptr);
+      for (std::size_t l = 0; l < layers.size(); ++l) {
+        const Layer& layer = layers[l];
+        if (!layer.reaches.empty() || !FixedLayer::pays(layer.inputs, layer.units, rows)) continue;
+        if (fixed_.size() == weights.size())
+          fixed_.push_back({FixedLayer(layer.inputs, layer.units, n + l > 0)});
+        Fixed& fixed = fixed_[weights.size()];
+        weights.push_back(&theta[layer.first]);
+        fixed.passes.resize(passes_[n].size(), FixedPass(fixed.layer));
+        for (std::size_t s = 0; s < fixed.passes.size(); ++s)
+          passes_[n][s].fixed[l] = &fixed.passes[s];
       }
     }
-    const Index parts = chosen.empty() ? 0 : std::ssize(shares_);
+    const Index parts = weights.empty() ? 0 : std::ssize(shares_);
     parallel_for(parts, threads_, [&](Index part, int) {
-      for (const auto& [fixed, weights] : chosen) fixed->set(weights, part, parts);
+      for (std::size_t k = 0; k < weights.size(); ++k) fixed_[k].layer.set(weights[k], part, parts);
     });
   }
 
@@ -126,8 +134,8 @@ class NetworkObjective {
   std::vector<const Network*> networks_;
   std::vector<std::vector<std::pair<std::size_t, Units>>> shares_;  // of the gradient
   std::vector<Strip<float>> strips_;
-  std::vector<std::vector<Pass<float>>> passes_;               // by network and strip
-  std::vector<std::vector<std::optional<FixedLayer>>> fixed_;  // by network and layer
+  std::vector<std::vector<Pass<float>>> passes_;  // by network and strip
+  std::deque<Fixed> fixed_;                       // which never moves its entries
 };
 
 }  // namespace unnorm::detail

@@ -1,7 +1,6 @@
 // Normalising flows: the result and the entry point.
 #pragma once
 
-#include "unnorm/engine/row_split.hpp"
 #include "unnorm/flow/options.hpp"
 #include "unnorm/noise/flow.hpp"
 #include "unnorm/optimize/summary.hpp"
@@ -30,6 +29,8 @@ struct FlowFit {
 };
 
 namespace detail {
+
+class RowSplit;
 
 /// A flow, and how its training went.
 struct TrainedFlow {

@@ -11,6 +11,7 @@
 
 #include "unnorm/ica/histogram.hpp"
 #include "unnorm/optimize/lbfgs.hpp"
+#include "unnorm/optimize/smooth_region.hpp"
 
 namespace unnorm::detail {
 

@@ -11,6 +11,7 @@
 #include "unnorm/ica/recording.hpp"
 #include "unnorm/ica/stratified_noise.hpp"
 #include "unnorm/linalg/elimination.hpp"
+#include "unnorm/optimize/smooth_region.hpp"
 
 namespace unnorm::detail {
 

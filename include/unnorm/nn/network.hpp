@@ -2,13 +2,12 @@
 // are all made of these.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "unnorm/core/checks.hpp"
 #include "unnorm/core/random.hpp"
-#include "unnorm/nn/fixed_layer.hpp"
+#include "unnorm/nn/strip.hpp"
 
 namespace unnorm {
 
@@ -37,6 +36,8 @@ struct Layer {
   Index reach(Index unit) const { return reaches.empty() ? inputs : reaches[unit]; }
 };
 
+class FixedPass;
+
 /// One strip's way through a network. Entry l of each list belongs to the inputs of layer l.
 template <Real Scalar>
 struct Pass {
@@ -45,11 +46,9 @@ struct Pass {
   std::vector<Strip<Scalar>> slopes;    ///< Of the activations.
   std::vector<Vector<Scalar>> by_row;   ///< The values, transposed in panels for the gradient.
   std::vector<Index> finished;          ///< How many of the values are computed.
-  /// The layers that a step of training has rounded to fixed point, if any.
-  std::span<const std::optional<FixedLayer>> fixed_layers;
-  std::vector<FixedPass> fixed;
+  /// For each layer that this step of training takes in fixed point, its state; or else null.
+  std::vector<FixedPass*> fixed;
 
-  bool is_fixed(std::size_t layer) const { return !fixed_layers.empty() && fixed_layers[layer]; }
   Strip<Scalar>& input() { return values.front(); }
   Strip<Scalar>& output() { return values.back(); }
 };

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "unnorm/nn/activation.hpp"
+#include "unnorm/nn/fixed_layer.hpp"
 
 namespace unnorm::detail {
 
@@ -82,7 +83,7 @@ void Network::begin(Pass<Scalar>& pass) const {
   pass.values.resize(count);
   pass.adjoints.resize(count);
   pass.slopes.resize(count);
-  pass.fixed.resize(pass.fixed_layers.size());
+  pass.fixed.resize(layers.size());
   for (std::size_t l = 0; l < count; ++l) {
     const Index width = l == 0 ? inputs() : layers[l - 1].units;
     if (pass.values[l].cols() == width) continue;
@@ -106,7 +107,7 @@ void Network::advance(const Vector<Scalar>& theta, Pass<Scalar>& pass, Index kno
                  &pass.slopes[l + 1](0, unit));
       }
     };
-    if (!pass.is_fixed(l)) {
+    if (pass.fixed[l] == nullptr) {
       for_each_tile<6>(pass.finished[l + 1], last, [&](Index first, auto size) {
         multiply_strip<decltype(size)::value, false, Scalar>(
             pass.values[l].data(), layer.reach(first + size - 1),
@@ -114,7 +115,7 @@ void Network::advance(const Vector<Scalar>& theta, Pass<Scalar>& pass, Index kno
         finish(first, first + size);
       });
     } else if constexpr (std::same_as<Scalar, float>) {
-      pass.fixed_layers[l]->forward(pass.values[l], pass.fixed[l], out, finish);
+      pass.fixed[l]->forward(pass.values[l], out, finish);
     }
     known = pass.finished[l + 1] = last;
   }
@@ -130,10 +131,9 @@ void Network::backward(const Vector<Scalar>& theta, Pass<Scalar>& pass, bool to_
     Strip<Scalar>& of_units = pass.adjoints[l + 1];
     if (layer.activation != Activation::none) of_units.array() *= pass.slopes[l + 1].array();
     if constexpr (std::same_as<Scalar, float>) {
-      if (pass.is_fixed(l)) {
-        const FixedLayer& fixed = *pass.fixed_layers[l];
-        fixed.keep_for_gradient(pass.values[l], of_units, pass.fixed[l]);
-        if (l > 0 || to_inputs) fixed.backward(of_units, pass.fixed[l], pass.adjoints[l]);
+      if (FixedPass* const fixed = pass.fixed[l]) {
+        fixed->keep_for_gradient(pass.values[l], of_units);
+        if (l > 0 || to_inputs) fixed->backward(of_units, pass.adjoints[l]);
         continue;
       }
     }
@@ -165,10 +165,8 @@ void Network::add_gradient(std::span<const Pass<Scalar>> passes, const Units& un
     const Index packets = (std::min(kWidth, reach - j) - 1) / kLanes + 1;
     for (const Pass<Scalar>& pass : passes) {
       if constexpr (std::same_as<Scalar, float>) {
-        if (pass.is_fixed(units.layer)) {
-          const FixedPass& fixed = pass.fixed[units.layer];
-          fixed.inputs.multiply<true>(j / kWidth, fixed.adjoints.factors(units.first, units.last),
-                                      sums.data(), kWidth, packets * kLanes);
+        if (const FixedPass* const fixed = pass.fixed[units.layer]) {
+          fixed->add_gradient(j / kWidth, packets * kLanes, units.first, units.last, sums.data());
           continue;
         }
       }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "unnorm/noise/any_noise.hpp"
-#include "unnorm/stats/resample.hpp"
+#include "unnorm/stats/discrete_distribution.hpp"
 
 namespace unnorm {
 

@@ -11,7 +11,7 @@
 #include "unnorm/core/log_sum_exp.hpp"
 #include "unnorm/noise/any_noise.hpp"
 #include "unnorm/noise/gaussian.hpp"
-#include "unnorm/stats/resample.hpp"
+#include "unnorm/stats/discrete_distribution.hpp"
 
 namespace unnorm {
 

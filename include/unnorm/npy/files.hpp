@@ -2,22 +2,41 @@
 #pragma once
 
 #include <concepts>
-#include <filesystem>
 #include <functional>
 #include <istream>
 #include <ostream>
 #include <string>
+#include <string_view>
 
 #include "unnorm/npy/file_error.hpp"
 
 namespace unnorm {
+namespace detail {
+
+/// A string, or a std::filesystem::path, whose header is too slow to compile for every program.
+template <class T>
+concept PathLike = std::convertible_to<const T&, std::string_view> || requires(const T& path) {
+  path.native();
+  path.string();
+};
+
+template <PathLike Path>
+std::string text_of_path(const Path& path) {
+  if constexpr (requires { path.native(); }) {
+    return path.string();
+  } else {
+    return std::string(std::string_view(path));
+  }
+}
+
+}  // namespace detail
 
 /// Where `load` reads: a path, or a binary stream, which is read to its end.
 class Source {
  public:
   /// A file.
-  template <std::convertible_to<std::filesystem::path> Path>
-  Source(const Path& path) : path_(path) {}
+  template <detail::PathLike Path>
+  Source(const Path& path) : path_(detail::text_of_path(path)) {}
   /// A stream, which must outlive it.
   Source(std::istream& stream) : stream_(&stream) {}
   /// The same for a temporary one.
@@ -29,7 +48,7 @@ class Source {
   std::string read() const;
 
  private:
-  std::filesystem::path path_;
+  std::string path_;
   std::istream* stream_ = nullptr;
 };
 
@@ -37,8 +56,8 @@ class Source {
 class Destination {
  public:
   /// A file.
-  template <std::convertible_to<std::filesystem::path> Path>
-  Destination(const Path& path) : path_(path) {}
+  template <detail::PathLike Path>
+  Destination(const Path& path) : path_(detail::text_of_path(path)) {}
   /// A stream, which must outlive it.
   Destination(std::ostream& stream) : stream_(&stream) {}
   /// The same for a temporary one.
@@ -50,7 +69,7 @@ class Destination {
   void write(const std::function<void(std::ostream&)>& writer) const;
 
  private:
-  std::filesystem::path path_;
+  std::string path_;
   std::ostream* stream_ = nullptr;
 };
 

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <locale>
 #include <system_error>
@@ -68,7 +69,7 @@ class PartialFile {
 }  // namespace detail
 
 UNNORM_INLINE detail::FileCheck Source::check() const {
-  return {"unnorm::load: " + (stream_ != nullptr ? "the stream" : path_.string())};
+  return {"unnorm::load: " + (stream_ != nullptr ? "the stream" : path_)};
 }
 
 UNNORM_INLINE std::string Source::read() const {
@@ -97,15 +98,14 @@ UNNORM_INLINE std::string Source::read() const {
 }
 
 UNNORM_INLINE bool Destination::is_npz() const {
-  std::string extension = path_.extension().string();
+  std::string extension = std::filesystem::path(path_).extension().string();
   for (char& letter : extension) letter = std::tolower(letter, std::locale::classic());
   return extension == ".npz";
 }
 
 UNNORM_INLINE void Destination::write(const std::function<void(std::ostream&)>& writer) const {
   namespace fs = std::filesystem;
-  const detail::FileCheck check{"unnorm::save: " +
-                                (stream_ != nullptr ? "the stream" : path_.string())};
+  const detail::FileCheck check{"unnorm::save: " + (stream_ != nullptr ? "the stream" : path_)};
   const auto fill = [&](std::ostream&& stream) {
     if (stream) writer(stream);
     if (!stream.flush()) detail::fail_by_errno(check, "written");
@@ -117,7 +117,7 @@ UNNORM_INLINE void Destination::write(const std::function<void(std::ostream&)>& 
   const bool exists = fs::exists(status);
   // A pipe or a device cannot be replaced, and a link keeps pointing at the file.
   if (exists && !fs::is_regular_file(status)) return fill(std::ofstream(path_, std::ios::binary));
-  const fs::path place = exists ? fs::canonical(path_) : path_;
+  const fs::path place = exists ? fs::canonical(path_) : fs::path(path_);
   const detail::PartialFile partial(check, place);
   if (exists) fs::permissions(partial.path(), status.permissions(), error);
   fill(std::ofstream(partial.path(), std::ios::binary));

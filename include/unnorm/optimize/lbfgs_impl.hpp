@@ -9,6 +9,7 @@
 #include "unnorm/core/checks.hpp"
 #include "unnorm/optimize/lbfgs.hpp"
 #include "unnorm/optimize/line_search.hpp"
+#include "unnorm/optimize/smooth_region.hpp"
 #include "unnorm/optimize/step_history.hpp"
 
 namespace unnorm {

@@ -1,4 +1,4 @@
-// Drawing outcomes, or rows of data, with given odds.
+// Drawing rows of data by their weights.
 #pragma once
 
 #include <algorithm>
@@ -8,25 +8,6 @@
 #include "unnorm/core/random.hpp"
 
 namespace unnorm::detail {
-
-/// Draws 0, …, n − 1 in proportion to n weights, which are not negative and not all 0.
-class DiscreteDistribution {
- public:
-  DiscreteDistribution() = default;
-  explicit DiscreteDistribution(const Eigen::VectorXd& weights) {
-    ends_.reserve(static_cast<std::size_t>(weights.size()));
-    for (const double weight : weights) ends_.push_back(total_ += weight);
-  }
-
-  Index draw(Random& random) const {
-    const double ticket = total_ * random.uniform();
-    return std::lower_bound(ends_.begin(), ends_.end() - 1, ticket) - ends_.begin();
-  }
-
- private:
-  std::vector<double> ends_;
-  double total_ = 0;
-};
 
 /// The positions of the positive weights; all `rows` if there are no weights.
 inline std::vector<Index> present_rows(const Eigen::VectorXd& weights, Index rows) {

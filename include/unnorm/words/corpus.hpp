@@ -3,7 +3,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <deque>
 #include <initializer_list>
 #include <iosfwd>
 #include <span>
@@ -68,7 +67,9 @@ class Corpus {
   void end_sentence() { is_open_ = false; }
 
   /// The number of tokens.
-  Index size() const { return std::ssize(tokens_); }
+  Index size() const {
+    return chunks_.empty() ? 0 : (std::ssize(chunks_) - 1) * kChunk + std::ssize(chunks_.back());
+  }
   /// The number of sentences.
   Index sentences() const { return sentences_; }
   /// The distinct tokens, in the order in which they first occur.
@@ -77,14 +78,20 @@ class Corpus {
   const std::vector<Index>& counts() const { return counts_; }
 
   /// The position in `words()` of the token at a position.
-  int id(Index position) const { return static_cast<int>(tokens_[position] >> 1); }
+  int id(Index position) const { return static_cast<int>(token(position) >> 1); }
   /// The token at a position.
   const std::string& operator[](Index position) const { return words_[id(position)]; }
   /// Whether a sentence begins at a position.
-  bool begins_sentence(Index position) const { return (tokens_[position] & 1) != 0; }
+  bool begins_sentence(Index position) const { return (token(position) & 1) != 0; }
 
  private:
-  std::deque<std::uint32_t> tokens_;  // which grows without a copy
+  static constexpr Index kChunk = 1 << 16;
+
+  std::uint32_t token(Index position) const {
+    return chunks_[position / kChunk][position % kChunk];
+  }
+
+  std::vector<std::vector<std::uint32_t>> chunks_;  // of tokens, so that growing copies few
   std::vector<std::string> words_;
   std::vector<Index> counts_;
   detail::WordIndex index_;

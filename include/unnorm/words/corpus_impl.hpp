@@ -22,7 +22,9 @@ UNNORM_INLINE void Corpus::add_token(std::string_view token) {
   ++counts_[id];
   const bool begins = !std::exchange(is_open_, true);
   sentences_ += static_cast<Index>(begins);
-  tokens_.push_back(static_cast<std::uint32_t>(id) << 1 | static_cast<std::uint32_t>(begins));
+  if (size() % kChunk == 0) chunks_.emplace_back();
+  chunks_.back().push_back(static_cast<std::uint32_t>(id) << 1 |
+                           static_cast<std::uint32_t>(begins));
 }
 
 UNNORM_INLINE Corpus read_corpus(std::istream& stream) {
