@@ -8,20 +8,22 @@ mkdir -p "$1"
 scratch=$(cd "$1" && pwd)
 export scratch
 shift
-export hubs="engine/solve engine/sampler engine/contrast noise/gaussian linalg/moments noise/any_noise
-  core/checks core/types"
-for hub in $hubs; do
-  echo "#include <unnorm/$hub.hpp>" >"$scratch/${hub#*/}.hpp"
-  "$@" -I"$PWD/include" -x c++-header "$scratch/${hub#*/}.hpp" -o "$scratch/${hub#*/}.pch"
-done
-
-# A header gets the largest of those precompiled headers that it includes anyway.
+export hubs="contrast/fit engine/solve engine/sampler cluster/fit_kmeans engine/train_networks
+  engine/contrast noise/gaussian_mixture noise/any_noise model/any_model linalg/dense_products
+  core/checks core/data_view core/types"
 cd include
+printf '%s\n' $hubs | xargs -P "${JOBS:-1}" -I HUB sh -c '
+  mkdir -p "$scratch/$0" && echo "#include <unnorm/$0.hpp>" >"$scratch/$0/hub.hpp" &&
+    "$@" -I"$PWD" -x c++-header "$scratch/$0/hub.hpp" -MMD -o "$scratch/$0/hub.pch"' HUB "$@"
+
+# A header gets the largest of those precompiled headers that it includes anyway, unless that one
+# includes it in turn, and so would decide the order.
 find unnorm -name '*.hpp' | sort | xargs -P "${JOBS:-1}" -I HEADER sh -c '
   included=$("$1" -x c++ -std=c++20 -w -M -MG -nostdinc -I. "$0")
   for hub in $hubs; do
     case $included in *unnorm/$hub.hpp*)
-      set -- "$@" -include-pch "$scratch/${hub#*/}.pch"
+      [ "$0" != "unnorm/$hub.hpp" ] && grep -qF "$0" "$scratch/$hub/hub.d" && continue
+      set -- "$@" -include-pch "$scratch/$hub/hub.pch"
       break
     esac
   done
