@@ -3,7 +3,7 @@
 
 #include "samples.hpp"
 #include "unnorm/optimize/lbfgs.hpp"
-#include "unnorm/stats/resample.hpp"
+#include "unnorm/stats/discrete_distribution.hpp"
 
 namespace unnorm::test {
 

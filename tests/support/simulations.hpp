@@ -14,7 +14,7 @@
 #include "unnorm/model/any_model.hpp"
 #include "unnorm/model/autodiff_model.hpp"
 #include "unnorm/optimize/lbfgs.hpp"
-#include "unnorm/stats/resample.hpp"
+#include "unnorm/stats/discrete_distribution.hpp"
 
 namespace unnorm::test {
 
