@@ -1,6 +1,7 @@
 #include "support/catch.hpp"
 #include "support/samples.hpp"
 #include "unnorm/autoencoder.hpp"
+#include "unnorm/autoencoder/censoring.hpp"
 #include "unnorm/noise.hpp"
 #include "unnorm/pca.hpp"
 
@@ -74,6 +75,38 @@ TEST_CASE("A VAE's probabilities of all binary rows add up to 1, as its draws sh
     shares[std::lround(row.dot(Eigen::RowVector4d(1, 2, 4, 8)))] += 1.0 / 20000;
   CHECK(largest_gap(shares, chances) < 0.015);
   CHECK_THROWS_WITH(fit.elbo(2 * states), ContainsText("Bernoulli"));
+}
+
+TEST_CASE("The normal tail of a censored column agrees with erfc") {
+  for (const long double t : {-100.0L, -9.0L, -2.5L, -0.25L, 0.0L, 0.5L, 3.0L, 20.0L}) {
+    const detail::NormalTail tail(simd::broadcast(static_cast<float>(t)));
+    const auto mass = [](long double z) { return std::erfc(-z / std::sqrt(2.0L)) / 2; };
+    const long double density =
+        std::exp(-t * t / 2) / std::sqrt(2 * std::numbers::pi_v<long double>);
+    const auto is = [](long double value) {
+      return Approx(static_cast<double>(value)).epsilon(1e-5).margin(1e-6);
+    };
+    CHECK(tail.log_mass[0] == is(std::log(mass(t))));
+    CHECK(tail.slope[0] == is(density / mass(t)));
+    CHECK(tail.excess[0] == is(density - std::abs(t) * mass(-std::abs(t))));
+  }
+}
+
+TEST_CASE("A VAE gives a common bound its probability, in its draws and in its likelihood") {
+  // Each column is 0 with probability Φ(1) = 0.841, and has the mean 50 (φ(1) − Φ(−1)) = 4.17.
+  const Eigen::MatrixXd X = 50 * (normal_matrix(4000, 3, 8).array() - 1).max(0);
+  const auto fit = fit_vae(X, 1, {.hidden = {8}, .max_epochs = 20});
+  const Eigen::MatrixXd draws = fit.sample(20000, 1);
+  CHECK(draws.minCoeff() == 0);
+  CHECK((draws.array() == 0).cast<double>().mean() == Approx(0.841).margin(0.02));
+  CHECK(draws.mean() == Approx(4.17).margin(0.6));
+  CHECK(fit.inverse_transform(fit.transform(X)).mean() == Approx(4.17).margin(0.6));
+  CHECK(std::exp(fit.log_likelihood(Eigen::MatrixXd::Zero(1, 3), 4000)[0]) ==
+        Approx((draws.rowwise().sum().array() == 0).cast<double>().mean()).margin(0.015));
+  // Minus the entropy of three columns, with probabilities at 0 and densities above it.
+  CHECK(fit.log_likelihood(X, 16).mean() == Approx(-3.336).margin(0.2));
+  const auto plain = fit_autoencoder(X, 2, {.hidden = {8}, .max_epochs = 20});
+  CHECK(plain.inverse_transform(plain.transform(X)).minCoeff() == 0);
 }
 
 TEST_CASE("Autoencoders follow the columns' units, and not the threads") {

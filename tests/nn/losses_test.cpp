@@ -56,6 +56,7 @@ TEST_CASE("The losses of flows, autoencoders and segments agree with finite diff
                  normal_matrix(network.end(), 1, 2).cast<float>());
 
   X.col(1) = (X.col(1).array() > 0).cast<double>();
+  X.col(2) = X.col(2).array().max(-0.3).min(1);
   const detail::Coder variational = fit_vae(X, 2, {.hidden = {7}, .max_epochs = 3}).coder;
   REQUIRE(variational.is_bernoulli(1));
   check_gradient(detail::NegativeElbo(variational), X, shaken(variational.parameters));

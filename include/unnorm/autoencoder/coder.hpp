@@ -18,7 +18,8 @@ struct Coder {
   Eigen::VectorXf shares{};
   /// The step to which a Gaussian column of a VAE was rounded, in the units of the data; or 0.
   Eigen::VectorXd steps{};
-  /// A value from which a column's steps count; for a Bernoulli column, its lesser value.
+  /// A value from which a column's steps count. It is the least value of a Bernoulli column, and of
+  /// one with a finite `lowest`; or else the greatest, if `highest` is finite.
   Eigen::VectorXd origins{};
   Network encoder{};  ///< Gives the code; for a VAE its mean, and then ln of its variance.
   Network decoder{};  ///< Gives v; for a Bernoulli column, the log-odds.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <iterator>
 #include <optional>
 
 #include "unnorm/autoencoder/coder.hpp"
@@ -61,6 +62,16 @@ UNNORM_LAZY std::vector<ColumnExtent> column_extents(const DataView& X, int thre
   return columns;
 }
 
+/// The step to which a column was rounded, or 0. Copies of its least and greatest value are no sign
+/// of rounding, since a sensor or a threshold makes those too.
+inline double step_between_bounds(const ColumnProfile& column) {
+  if (column.is_integer()) return column.rounding_step();
+  std::vector<double> values{column.least(), column.greatest()};
+  std::ranges::copy_if(column.sorted(), std::back_inserter(values),
+                       [&](double x) { return x > column.least() && x < column.greatest(); });
+  return ColumnProfile(std::move(values)).rounding_step();
+}
+
 /// A Coder without networks: a VAE's if there is a likelihood. `sample` has some rows of X.
 UNNORM_LAZY Coder scaled_columns(const Check& check, const DataView& X,
                                  std::span<const Index> sample,
@@ -106,13 +117,16 @@ UNNORM_LAZY Coder scaled_columns(const Check& check, const DataView& X,
               ? std::max(at_most(deviation, profile.range(0.005) / 2), reach / 3)
               : at_most(deviation, profile.range(0.067) / 2);
       if (scale < deviation) coder.mean[j] = profile.median();
+      // A bound must have the very bits that `scale_rows` gives it.
       const auto scaled = [&](double x) {
-        return static_cast<float>(Coder::squeeze((x - coder.mean[j]) / scale));
+        return static_cast<float>(Coder::squeeze((x - coder.mean[j]) * (1 / scale)));
       };
       if (is_common(at_least)) coder.lowest[j] = scaled(least);
       if (is_common(at_greatest)) coder.highest[j] = scaled(greatest);
-      if (likelihood) coder.steps[j] = profile.rounding_step();
-      if (coder.steps[j] > 0) coder.origins[j] = profile.sorted()[profile.size() / 2];
+
+      if (likelihood) coder.steps[j] = step_between_bounds(profile);
+      if (is_common(at_least)) return;
+      coder.origins[j] = is_common(at_greatest) ? greatest : profile.median();
     } else {
       coder.scale[j] = 0;
     }

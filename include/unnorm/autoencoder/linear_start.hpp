@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "unnorm/autoencoder/coder.hpp"
+#include "unnorm/autoencoder/censoring.hpp"
 #include "unnorm/pca/fit_pca.hpp"
+#include "unnorm/stats/normal_quantile.hpp"
 
 namespace unnorm::detail {
 
@@ -100,6 +101,44 @@ UNNORM_LAZY LinearCode sparing_factor_code(const Eigen::MatrixXf& v, Index laten
   return best;
 }
 
+/// Widens column j of the factors to the Gaussian that, once censored, has the column's share at
+/// its commoner bound and its mean between the bounds. Returns that Gaussian's mean.
+UNNORM_LAZY float uncensor(const Coder& coder, const Eigen::MatrixXf& v, Index j,
+                           LinearCode& code) {
+  double least = 0.5;  // These counts start at a half, so that their quantiles are finite.
+  double greatest = 0.5;
+  double between = 0;
+  double sum = 0;
+  for (const float value : v.col(j)) {
+    if (value == coder.lowest[j]) {
+      ++least;
+    } else if (value == coder.highest[j]) {
+      ++greatest;
+    } else {
+      ++between;
+      sum += value;
+    }
+  }
+  if (between == 0 || std::max(least, greatest) < 1) return 0;
+  const double total = least + between + greatest;
+  const double low = normal_quantile(least / total);
+  const double high = -normal_quantile(greatest / total);
+  const double standard_mean = (std::exp(-low * low / 2) - std::exp(-high * high / 2)) * total /
+                               (between * std::sqrt(2 * std::numbers::pi));
+  const Censoring censoring(coder, j);
+  const double edge = least > greatest ? censoring.below : censoring.above;
+  const double quantile = least > greatest ? low : high;
+  const double deviation = (sum / between - edge) / (standard_mean - quantile);
+  if (!(deviation > 0)) return 0;
+  // The factors were found on censored values, so they get at most the share of the others.
+  const double explained = code.decoder.row(j).squaredNorm();
+  const double share = std::min(explained / (explained + code.noise[j]), between / total);
+  if (explained > 0)
+    code.decoder.row(j) *= static_cast<float>(deviation * std::sqrt(share / explained));
+  code.noise[j] = static_cast<float>(std::max(deviation * deviation * (1 - share), 1e-8));
+  return static_cast<float>(edge - deviation * quantile);
+}
+
 /// Makes the network's first outputs outer · inner · x, whatever its other hidden units do. Both of
 /// its activations have a(z) − a(−z) = z, so two units of each layer carry one number unchanged.
 /// The numbers that find no room are dropped.
@@ -152,6 +191,7 @@ UNNORM_LAZY void start_linear(Coder& coder, const Eigen::MatrixXf& v, std::uint6
     code = sparing_factor_code(v, latent, floors, threads);
     const Layer& last = coder.decoder.layers.back();
     for (Index j = 0; j < d; ++j) {
+      theta[last.bias(j)] = uncensor(coder, v, j, code);
       theta[coder.decoder.end() + j] = std::log(code.noise[j]) / (2 * Coder::kDeviationPace);
       if (!coder.is_bernoulli(j)) continue;
       const float share = std::clamp(coder.shares[j], 1e-4F, 1 - 1e-4F);

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <numbers>
 
-#include "unnorm/autoencoder/coder.hpp"
+#include "unnorm/autoencoder/censoring.hpp"
 #include "unnorm/engine/train_networks.hpp"
 
 namespace unnorm::detail {
@@ -165,13 +165,31 @@ class NegativeElbo final : public CoderLoss {
         const float precision = std::exp(-2 * log_deviation);
         const float constant = log_deviation + std::log(2 * std::numbers::pi_v<float>) / 2;
         Packet by_log{};
+        const Censoring censoring(coder_, j);
+        const float log_cell = censoring.any() ? this->log_cell(j) : 0;
         add([&, floor = coder_.rounding_variance(j)](Packet value, Packet mean, Packet weight,
                                                      Packet& slope) {
           slope = (mean - value) * precision;
           const Packet square =
               simd::min((mean - value) * slope, simd::broadcast(1e30F)) + floor * precision;
-          by_log += weight * (1 - square);
-          return square / 2 + constant;
+          Packet surprise = square / 2 + constant;
+          Packet by_deviation = 1 - square;
+          if (censoring.any()) {
+            const auto is_least = value == coder_.lowest[j];
+            const auto at_bound = is_least | (value == coder_.highest[j]);
+            const Packet by_mean =
+                std::sqrt(precision) * (is_least ? simd::broadcast(-1.0F) : simd::broadcast(1.0F));
+            const Packet edge =
+                is_least ? simd::broadcast(censoring.below) : simd::broadcast(censoring.above);
+            const Packet t = at_bound ? (mean - edge) * by_mean : Packet{};
+            const NormalTail tail(t);
+            const Packet log_slope = simd::min(float{Coder::kBulk} - simd::abs(value), Packet{});
+            surprise = at_bound ? log_cell + log_slope - tail.log_mass : surprise;
+            slope = at_bound ? -tail.slope * by_mean : slope;
+            by_deviation = at_bound ? tail.slope * t : by_deviation;
+          }
+          by_log += weight * by_deviation;
+          return surprise;
         });
         if (weights != nullptr) by_deviations[j] = Coder::kDeviationPace * simd::sum(by_log);
       } else {
@@ -187,6 +205,14 @@ class NegativeElbo final : public CoderLoss {
       if (!coder_.is_bernoulli(j) && coder_.scale[j] > 0) sum -= std::log(coder_.scale[j]);
     }
     return sum;
+  }
+
+ private:
+  /// A bound has a probability, which the scales must not change. It is spread over its step, as
+  /// the column's other values are. This is ln of that width, in scales.
+  float log_cell(Index j) const {
+    return static_cast<float>(
+        std::log((coder_.steps[j] > 0 ? coder_.steps[j] : 1) / coder_.scale[j]));
   }
 };
 

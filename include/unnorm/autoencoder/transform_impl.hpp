@@ -48,13 +48,23 @@ class Coding {
         x = coder.origins[j] + 2 * coder.scale[j] * v.cast<double>();
         continue;
       }
-      if (random != nullptr)
+      if (random != nullptr) {
         v += std::exp(coder.log_deviation(coder.parameters, j)) * noise.col(j).array();
-      x = v.max(coder.lowest[j]).min(coder.highest[j]).cast<double>();
+      } else if (coder.is_variational()) {
+        censored_means(coder, j, v);
+      }
+      // A float holds a bound only roughly, and no result may pass it: 0 must not become -1e-7.
+      const float highest = std::nextafter(coder.highest[j], -kInfinity<float>);
+      x = v.max(coder.lowest[j]).min(highest).cast<double>();
       if (x.abs().maxCoeff() > Coder::kBulk) x = x.unaryExpr(&Coder::unsqueeze);
       x = coder.mean[j] + coder.scale[j] * x;
-      if (random == nullptr || coder.steps[j] == 0) continue;
-      x = coder.origins[j] + coder.steps[j] * ((x - coder.origins[j]) / coder.steps[j]).round();
+      if (random != nullptr && coder.steps[j] > 0)
+        x = coder.origins[j] + coder.steps[j] * ((x - coder.origins[j]) / coder.steps[j]).round();
+      if (is_finite(coder.lowest[j])) {
+        x = (v > coder.lowest[j]).select(x.max(coder.origins[j]), coder.origins[j]);
+      } else if (is_finite(coder.highest[j])) {
+        x = (v < coder.highest[j]).select(x, coder.origins[j]);
+      }
     }
     return rows_;
   }

@@ -65,7 +65,10 @@ struct IcaSummary : NceSummary {
 
 /// Prints a line for each field.
 inline std::ostream& operator<<(std::ostream& stream, const IcaSummary& summary) {
-  stream << static_cast<const NceSummary&>(summary) << "rounds         " << summary.rounds << '\n';
+  stream << static_cast<const Summary&>(summary) << "noise          " << summary.noise
+         << ", ν = " << summary.noise_ratio << '\n'
+         << "overlap        " << summary.overlap << '\n'
+         << "rounds         " << summary.rounds << '\n';
   if (!summary.outliers.empty()) {
     stream << "rows left out  " << summary.outliers.size() << ", as outliers\n";
   }

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "unnorm/cluster/fit_kmeans.hpp"
+#include "unnorm/core/checks.hpp"
 #include "unnorm/core/random.hpp"
 #include "unnorm/neighbors/cell_search.hpp"
 #include "unnorm/neighbors/options.hpp"

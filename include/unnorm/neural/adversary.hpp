@@ -13,6 +13,7 @@
 #include "unnorm/linalg/whitening.hpp"
 #include "unnorm/neural/mixtures.hpp"
 #include "unnorm/noise/blend.hpp"
+#include "unnorm/stats/resample.hpp"
 
 namespace unnorm::detail {
 
