@@ -76,7 +76,7 @@ int main(int argc, char** argv) {
     example::Outputs outputs(folder, {file});
     unnorm::Random random(seed);
     const example::Table table =
-        file.empty() ? pump_readings(random) : example::read_table(file, columns);
+        file.empty() ? pump_readings(random) : files.read_table(file, columns);
     const Eigen::MatrixXd& x = table.values;
 
     const auto detector = files.get(

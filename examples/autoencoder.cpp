@@ -109,11 +109,11 @@ int main(int argc, char** argv) {
         &columns);
     example::Outputs outputs(folder, {file});
     const example::Table table =
-        file.empty() ? blobs(rows, options.seed) : example::read_table(file, columns);
+        file.empty() ? blobs(rows, options.seed) : files.read_table(file, columns);
     const Eigen::MatrixXd& x = table.values;
     if (file.empty()) width = 12;
     if (latent == 0) latent = std::clamp<Index>(x.cols() - 1, 1, 3);
-    if (latent >= x.cols())
+    if (latent >= x.cols() && !files.loads())
       throw std::runtime_error("a code needs fewer numbers than the " + std::to_string(x.cols()) +
                                " of a row");
     if (width > 0 && x.cols() % width != 0)
@@ -125,7 +125,11 @@ int main(int argc, char** argv) {
         files.get(file, table.names, [&] { return unnorm::fit_autoencoder(x, latent, options); });
     line.clear();
     const Eigen::MatrixXd codes = fit.transform(x);
-    latent = codes.cols();
+    std::cout << fit.summary;
+    outputs.add("codes.csv",
+                example::csv(example::numbered("unit", codes.cols()), codes, table.left_out));
+    if (files.loads()) return outputs.write();  // The picture needs a PCA of the fit's own rows.
+
     const Eigen::MatrixXd rebuilt = fit.inverse_transform(codes);
     const auto pca =
         unnorm::fit_pca(x, {.components = std::min(latent, x.rows()), .standardize = width == 0});
@@ -135,12 +139,11 @@ int main(int argc, char** argv) {
       return example::rounded(
           ((of - x) * pca.scale.cwiseInverse().asDiagonal()).array().square().mean(), 3);
     };
-    std::cout << fit.summary << "mean squared error " << error(rebuilt) << ", against PCA's "
-              << error(projected) << '\n';
+    std::cout << "mean squared error " << error(rebuilt) << ", against PCA's " << error(projected)
+              << '\n';
 
     outputs.add("autoencoder.svg", picture(table, projected, rebuilt, walks(fit, codes), width));
-    outputs.add("codes.csv",
-                example::csv(example::numbered("unit", latent), codes, table.left_out));
+
     outputs.write();
   });
 }

@@ -75,7 +75,7 @@ int main(int argc, char** argv) {
     example::Outputs outputs(folder, {file});
     unnorm::Random random(seed);
     const example::Table table =
-        file.empty() ? ring_and_blobs(random) : example::read_table(file, columns);
+        file.empty() ? ring_and_blobs(random) : files.read_table(file, columns);
     const Eigen::MatrixXd& x = table.values;
 
     const auto kmeans =
@@ -91,7 +91,9 @@ int main(int argc, char** argv) {
     Eigen::MatrixXd labels = nearest.cast<double>();
     std::vector<std::string> names{"k-means"};
 
-    if (!files.loads()) {  // The saved fit is that of k-means alone.
+    if (files.loads()) {
+      std::cout << "DBSCAN is not run: the saved fit is that of k-means alone.\n";
+    } else {
       if (eps == 0) eps = unnorm::suggest_eps(x, std::min(min_points, x.rows()));
       const auto dbscan = unnorm::fit_dbscan(x, eps, min_points);
       std::cout << "DBSCAN:  " << dbscan.clusters << " clusters and "

@@ -116,7 +116,7 @@ int main(int argc, char** argv) {
       throw std::runtime_error("a saved map keeps no scales, so --standardize cannot go with it");
     example::Outputs outputs(folder, {file});
     unnorm::Random random(options.seed);
-    example::Table table = file.empty() ? rolled_sheet(random) : example::read_table(file, columns);
+    example::Table table = file.empty() ? rolled_sheet(random) : files.read_table(file, columns);
     const auto labels = take_labels(table, label);
     Eigen::MatrixXd& x = table.values;
     Eigen::MatrixXd scores = Eigen::MatrixXd::Zero(x.rows(), 2);

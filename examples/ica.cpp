@@ -61,7 +61,7 @@ void run_experiment(std::uint64_t seed, example::Outputs& outputs) {
 /// Finds the sources in the columns of a table, whatever their distributions.
 void unmix(const std::string& file, const example::TableOptions& columns,
            unnorm::IcaOptions options, const example::FitFiles& files, example::Outputs& outputs) {
-  const example::Table table = example::read_table(file, columns);
+  const example::Table table = files.read_table(file, columns);
   example::ProgressLine line;
   options.progress = [&](const unnorm::Progress& now) {
     line.show(std::string(now.stage) + ", step " + std::to_string(now.iteration));

@@ -67,7 +67,7 @@ int main(int argc, char** argv) {
     example::Outputs outputs(folder, {file});
     unnorm::Random random(options.seed);
     const Eigen::MatrixXd sources = modulated_sources(file.empty() ? segments : 0, length, random);
-    const example::Table table = file.empty() ? mixed(sources) : example::read_table(file, columns);
+    const example::Table table = file.empty() ? mixed(sources) : files.read_table(file, columns);
 
     example::ProgressLine line;
     options.progress = line.of_training();
@@ -77,6 +77,10 @@ int main(int argc, char** argv) {
     line.clear();
     std::cout << fit.summary;
     const Eigen::MatrixXd sizes = fit.transform(table.values);
+    outputs.add("source_sizes.csv",
+                example::csv(example::numbered("source", sizes.cols()), sizes, table.left_out));
+    if (files.loads()) return outputs.write();  // The picture needs an ICA of the fit's own rows.
+
     const auto ica =
         unnorm::fit_ica(table.values, {.components = options.components, .seed = options.seed});
     const Eigen::MatrixXd linear = ica.transform(table.values).array().square();
@@ -94,8 +98,7 @@ int main(int argc, char** argv) {
     figure.traces("Linear ICA", linear);
     figure.traces("Nonlinear ICA", sizes);
     outputs.add("nonlinear_ica.svg", figure.svg());
-    outputs.add("source_sizes.csv",
-                example::csv(example::numbered("source", sizes.cols()), sizes, table.left_out));
+
     outputs.write();
   });
 }

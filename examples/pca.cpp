@@ -55,8 +55,7 @@ int main(int argc, char** argv) {
          {"--output", &folder, "folder for the results"}},
         &columns);
     example::Outputs outputs(folder, {file});
-    const example::Table table =
-        file.empty() ? noisy_spectra() : example::read_table(file, columns);
+    const example::Table table = file.empty() ? noisy_spectra() : files.read_table(file, columns);
     const Eigen::MatrixXd& x = table.values;
 
     const auto pca = files.get(file, table.names, [&] {

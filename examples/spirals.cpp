@@ -102,7 +102,7 @@ int main(int argc, char** argv) {
         &columns);
     example::Outputs outputs(folder, {file});
     const example::Table table =
-        file.empty() ? two_spirals(rows, options.seed) : example::read_table(file, columns);
+        file.empty() ? two_spirals(rows, options.seed) : files.read_table(file, columns);
     if (table.values.cols() != 2) {
       throw std::runtime_error("the picture needs two columns: choose them with --columns");
     }
@@ -114,7 +114,8 @@ int main(int argc, char** argv) {
     line.clear();
     std::cout << fit.summary;
 
-    outputs.add("spirals.svg", picture(table, fit, options.seed));
+    // The picture needs flows of the fit's own rows.
+    if (!files.loads()) outputs.add("spirals.svg", picture(table, fit, options.seed));
     outputs.add("log_density.csv",
                 example::csv({"log density"}, fit.log_density(table.values), table.left_out));
     outputs.write();

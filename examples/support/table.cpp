@@ -70,8 +70,13 @@ std::string_view table_text(std::string_view text, char& separator) {
   return text;
 }
 
+bool is_known_data(const TableOptions& options, const std::string& name) {
+  return std::ranges::count(options.data, lower_case(name), lower_case) > 0;
+}
+
 /// Sorts the columns by their names and kinds, or as the user picked them.
-void plan_columns(const std::string& picked, Layout& layout, Plan& plan) {
+void plan_columns(const TableOptions& options, Layout& layout, Plan& plan) {
+  const std::string& picked = options.columns;
   if (!picked.empty()) plan.numbers = pick_columns(layout, picked);
   for (std::size_t j = 0; j < layout.kinds.size(); ++j) {
     const Kind kind = layout.kinds[j];
@@ -83,6 +88,8 @@ void plan_columns(const std::string& picked, Layout& layout, Plan& plan) {
       if (is_label && std::count(plan.numbers.begin(), plan.numbers.end(), j) == 0) {
         plan.texts.push_back(j);
       }
+    } else if (is_known_data(options, layout.names[j])) {
+      plan.numbers.push_back(j);
     } else if (is_label) {
       plan.texts.push_back(j);
       note(kind == Kind::kText ? "it holds text" : "its name is that of a time, index or label");
@@ -101,11 +108,13 @@ std::string column_name(const Layout& layout, std::size_t column) {
 }
 
 /// Moves the columns that count or keep time from `table.values` to `table.left_out`.
-void leave_out_clocks(const Layout& layout, const Plan& plan, Table& table) {
+void leave_out_clocks(const TableOptions& options, const Layout& layout, const Plan& plan,
+                      Table& table) {
   Eigen::Index kept = 0;
   for (Eigen::Index k = 0; k < table.values.cols(); ++k) {
     const std::size_t j = plan.numbers[k];
-    const Trend trend = find_trend(table.values.col(k));
+    const Trend trend =
+        is_known_data(options, layout.names[j]) ? Trend::kNone : find_trend(table.values.col(k));
     // pandas and R leave just the index unnamed.
     const bool unnamed = j == 0 && layout.names[0].empty() && !layout.names.back().empty();
     const bool named_so = unnamed || name_hint(layout.names[j]) == NameHint::kClockIfRising;
@@ -209,7 +218,7 @@ Table parse_table(std::string text, const TableOptions& options) {
                                                   line_count("--skip-end", options.skip_end, 0));
   if (plan.separator == 0) plan.separator = find_separator(contents, plan.decimal);
   Layout layout = find_layout(contents, plan.separator, skipped + 1, header);
-  plan_columns(options.columns, layout, plan);
+  plan_columns(options, layout, plan);
   if (plan.decimal == 0) plan.decimal = find_decimal_mark(layout, plan.separator);
   Rows rows = read_rows(layout, plan);
   std::string().swap(text);  // Makes room for the matrix.
@@ -222,7 +231,7 @@ Table parse_table(std::string text, const TableOptions& options) {
   for (std::size_t k = 0; k < plan.texts.size(); ++k) {
     table.left_out.push_back({column_name(layout, plan.texts[k]), std::move(rows.texts[k])});
   }
-  if (options.columns.empty()) leave_out_clocks(layout, plan, table);
+  if (options.columns.empty()) leave_out_clocks(options, layout, plan, table);
   if (table.values.cols() == 0) {
     throw std::runtime_error(
         "every column looks like a time, an index or a label; pick the data with --columns");

@@ -13,13 +13,14 @@ inline constexpr std::size_t kMaxTableValues = 500'000'000;
 
 /// Choices that are otherwise made from the file itself; docs/files.md has the rules.
 struct TableOptions {
-  std::string columns{};    ///< names, numbers and ranges, such as "Fz,3,5-8"
-  std::string separator{};  ///< "comma", "semicolon", "tab", "space" or "bar"
-  std::string decimal{};    ///< "point" or "comma"
-  std::string header{};     ///< the line of the names, counted from 1, or "none"
-  std::string skip{};       ///< how many lines at the top are not read
-  std::string skip_end{};   ///< how many at the end; "0" reads totals as rows
-  std::string array{};      ///< its name, in a .npz file of several
+  std::string columns{};            ///< names, numbers and ranges, such as "Fz,3,5-8"
+  std::string separator{};          ///< "comma", "semicolon", "tab", "space" or "bar"
+  std::string decimal{};            ///< "point" or "comma"
+  std::string header{};             ///< the line of the names, counted from 1, or "none"
+  std::string skip{};               ///< how many lines at the top are not read
+  std::string skip_end{};           ///< how many at the end; "0" reads totals as rows
+  std::string array{};              ///< its name, in a .npz file of several
+  std::vector<std::string> data{};  ///< names of columns that are data, whatever they look like
 };
 
 /// A column that says which row is which: times, indices or labels.
