@@ -1,25 +1,22 @@
 #!/bin/sh
-# Usage: headers_alone.sh SCRATCH_FOLDER CLANG [FLAG...], from the project's root.
-# Checks that each header of the library compiles as the only include of a file, and twice over.
+# Usage: headers_alone.sh SCRATCH_FOLDER CLANG [FLAG...] <HEADERS, from the folder of includes.
+# Checks that each of the headers compiles as the only include of a file, and twice over.
 # Most of the time would go into instantiating templates at the end of the file, which the tests do
 # anyway. So each file ends in a fatal error, and passes if that is its first.
+# $hubs names headers to precompile, the largest first.
 set -eu
 mkdir -p "$1"
 scratch=$(cd "$1" && pwd)
 export scratch
 shift
-export hubs="contrast/fit engine/solve engine/sampler cluster/fit_kmeans engine/train_networks
-  engine/contrast noise/gaussian_mixture noise/any_noise model/any_model linalg/dense_products
-  core/checks core/data_view core/types"
-cd include
-printf '%s\n' $hubs | xargs -P "${JOBS:-1}" -I HUB sh -c '
+printf '%s\n' ${hubs:?} | xargs -P "${JOBS:-1}" -I HUB sh -c '
   mkdir -p "$scratch/$0" && echo "#include <unnorm/$0.hpp>" >"$scratch/$0/hub.hpp" &&
     "$@" -I"$PWD" -x c++-header "$scratch/$0/hub.hpp" -MMD -o "$scratch/$0/hub.pch"' HUB "$@"
 
 # A header gets the largest of those precompiled headers that it includes anyway, unless that one
 # includes it in turn, and so would decide the order.
-find unnorm -name '*.hpp' | sort | xargs -P "${JOBS:-1}" -I HEADER sh -c '
-  included=$("$1" -x c++ -std=c++20 -w -M -MG -nostdinc -I. "$0")
+xargs -P "${JOBS:-1}" -I HEADER sh -c '
+  included=$("$@" -x c++ -w -M -MG -nostdinc -I. "$0")
   for hub in $hubs; do
     case $included in *unnorm/$hub.hpp*)
       [ "$0" != "unnorm/$hub.hpp" ] && grep -qF "$0" "$scratch/$hub/hub.d" && continue
@@ -33,4 +30,3 @@ find unnorm -name '*.hpp' | sort | xargs -P "${JOBS:-1}" -I HEADER sh -c '
     "<stdin>:3:1: fatal error"*) ;;
     *) printf "%s\n" "$said" "$0 does not compile alone" >&2 && exit 1 ;;
   esac' HEADER "$@"
-echo "$(find unnorm -name '*.hpp' | wc -l) headers compile alone"
