@@ -79,8 +79,10 @@ void plan_columns(const TableOptions& options, Layout& layout, Plan& plan) {
   const std::string& picked = options.columns;
   if (!picked.empty()) plan.numbers = pick_columns(layout, picked);
   for (std::size_t j = 0; j < layout.kinds.size(); ++j) {
-    const Kind kind = layout.kinds[j];
-    const bool is_label = kind == Kind::kText || name_hint(layout.names[j]) == NameHint::kNotData;
+    const bool is_known = is_known_data(options, layout.names[j]);
+    const Kind kind = is_known ? Kind::kNumbers : layout.kinds[j];
+    const bool is_label =
+        kind == Kind::kText || (!is_known && name_hint(layout.names[j]) == NameHint::kNotData);
     const auto note = [&](const std::string& reason) {
       layout.notes.push_back("left out " + describe_column(layout, j) + ": " + reason);
     };
@@ -88,8 +90,6 @@ void plan_columns(const TableOptions& options, Layout& layout, Plan& plan) {
       if (is_label && std::count(plan.numbers.begin(), plan.numbers.end(), j) == 0) {
         plan.texts.push_back(j);
       }
-    } else if (is_known_data(options, layout.names[j])) {
-      plan.numbers.push_back(j);
     } else if (is_label) {
       plan.texts.push_back(j);
       note(kind == Kind::kText ? "it holds text" : "its name is that of a time, index or label");
