@@ -143,7 +143,6 @@ int main(int argc, char** argv) {
               << '\n';
 
     outputs.add("autoencoder.svg", picture(table, projected, rebuilt, walks(fit, codes), width));
-
     outputs.write();
   });
 }

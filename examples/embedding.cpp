@@ -45,8 +45,7 @@ std::optional<example::TextColumn> take_labels(example::Table& table, const std:
   };
   if (const auto found = std::ranges::find_if(table.names, is_meant); found != table.names.end()) {
     const Index j = found - table.names.begin();
-    example::TextColumn& column = table.left_out.emplace_back(example::TextColumn{*found});
-    for (const double value : table.values.col(j)) column.cells.push_back(example::exact(value));
+    table.keep_as_label(j);
     const Index later = table.values.cols() - 1 - j;
     table.values.middleCols(j, later) = table.values.rightCols(later).eval();
     table.values.conservativeResize(Eigen::NoChange, j + later);

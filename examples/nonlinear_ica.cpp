@@ -98,7 +98,6 @@ int main(int argc, char** argv) {
     figure.traces("Linear ICA", linear);
     figure.traces("Nonlinear ICA", sizes);
     outputs.add("nonlinear_ica.svg", figure.svg());
-
     outputs.write();
   });
 }

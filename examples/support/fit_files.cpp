@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <iostream>
-#include <numeric>
+#include <map>
 
 #include "support/text.hpp"
 #include "unnorm/npy/array.hpp"
@@ -19,25 +19,25 @@ bool has_header(const std::vector<std::string>& names) {
 
 /// Puts the columns with these names in their order. Any others only label the rows.
 void arrange(Table& table, const std::vector<std::string>& names, const std::string& fit) {
-  std::vector<Eigen::Index> rest(table.names.size());
-  std::iota(rest.begin(), rest.end(), 0);
+  std::map<std::string, std::vector<Eigen::Index>> unused;
+  for (Eigen::Index j = 0; j < table.values.cols(); ++j)
+    unused[lower_case(table.names[j])].push_back(j);
   std::vector<Eigen::Index> order;
   for (const std::string& name : names) {
-    auto found = std::ranges::find(rest, name, [&](Eigen::Index j) { return table.names[j]; });
-    if (found == rest.end()) {
-      found = std::ranges::find(rest, lower_case(name),
-                                [&](Eigen::Index j) { return lower_case(table.names[j]); });
-    }
-    if (found == rest.end())
+    std::vector<Eigen::Index>& alike = unused[lower_case(name)];
+    if (alike.empty())
       throw std::runtime_error(fit + " was fitted to a column " + in_quotes(name) +
                                ", which is not among these");
+    // Letter case counts only where it tells two columns apart.
+    const auto found =
+        std::ranges::min_element(alike, {}, [&](Eigen::Index j) { return table.names[j] != name; });
     order.push_back(*found);
-    rest.erase(found);
+    alike.erase(found);
   }
-  for (const Eigen::Index j : rest) {
+  for (Eigen::Index j = 0; j < table.values.cols(); ++j) {
+    if (std::ranges::count(unused[lower_case(table.names[j])], j) == 0) continue;
     std::cerr << "note: left out " << in_quotes(table.names[j]) << ": the fit has no such column\n";
-    TextColumn& column = table.left_out.emplace_back(TextColumn{table.names[j]});
-    for (const double value : table.values.col(j)) column.cells.push_back(exact(value));
+    table.keep_as_label(j);
   }
   table.values = table.values(Eigen::seqN(0, table.values.rows()), order).eval();
   table.names = names;
@@ -58,9 +58,10 @@ std::vector<std::string> FitFiles::saved_names() const {
 }
 
 Table FitFiles::read_table(const std::string& file, TableOptions options) const {
-  if (loads()) options.data = saved_names();
+  const auto names = loads() ? saved_names() : std::vector<std::string>();
+  for (const std::string& name : names) options.data.insert(lower_case(name));
   Table table = example::read_table(file, options);
-  if (has_header(options.data) && has_header(table.names)) arrange(table, options.data, load_);
+  if (has_header(names) && has_header(table.names)) arrange(table, names, load_);
   return table;
 }
 

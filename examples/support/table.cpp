@@ -71,7 +71,7 @@ std::string_view table_text(std::string_view text, char& separator) {
 }
 
 bool is_known_data(const TableOptions& options, const std::string& name) {
-  return std::ranges::count(options.data, lower_case(name), lower_case) > 0;
+  return options.data.contains(lower_case(name));
 }
 
 /// Sorts the columns by their names and kinds, or as the user picked them.
@@ -133,8 +133,7 @@ void leave_out_clocks(const TableOptions& options, const Layout& layout, const P
                             (rises    ? ": it rises like a time or index"
                              : counts ? ": it counts like a time or index"
                                       : ": whole numbers without a name are an index"));
-      TextColumn& column = table.left_out.emplace_back(TextColumn{column_name(layout, j)});
-      for (const double value : table.values.col(k)) column.cells.push_back(exact(value));
+      table.keep_as_label(k);
       continue;
     }
     if (trend == Trend::kRising && table.values.rows() >= 10) {
@@ -192,6 +191,11 @@ Table parse_array(std::string_view bytes, const TableOptions& options) {
 
 }  // namespace
 }  // namespace detail
+
+void Table::keep_as_label(Eigen::Index j) {
+  TextColumn& column = left_out.emplace_back(TextColumn{names[j]});
+  for (const double value : values.col(j)) column.cells.push_back(exact(value));
+}
 
 Table parse_table(std::string text, const TableOptions& options) {
   using namespace detail;

@@ -105,6 +105,8 @@ UNNORM_LAZY LinearCode sparing_factor_code(const Eigen::MatrixXf& v, Index laten
 /// its commoner bound and its mean between the bounds. Returns that Gaussian's mean.
 UNNORM_LAZY float uncensor(const Coder& coder, const Eigen::MatrixXf& v, Index j,
                            LinearCode& code) {
+  const Censoring censoring(coder, j);
+  if (!censoring.any()) return 0;
   double least = 0.5;  // These counts start at a half, so that their quantiles are finite.
   double greatest = 0.5;
   double between = 0;
@@ -125,12 +127,12 @@ UNNORM_LAZY float uncensor(const Coder& coder, const Eigen::MatrixXf& v, Index j
   const double high = -normal_quantile(greatest / total);
   const double standard_mean = (std::exp(-low * low / 2) - std::exp(-high * high / 2)) * total /
                                (between * std::sqrt(2 * std::numbers::pi));
-  const Censoring censoring(coder, j);
   const double edge = least > greatest ? censoring.below : censoring.above;
   const double quantile = least > greatest ? low : high;
   const double deviation = (sum / between - edge) / (standard_mean - quantile);
   if (!(deviation > 0)) return 0;
-  // The factors were found on censored values, so they get at most the share of the others.
+  // The factors saw only censored values, so their share of the variance is at most the share of
+  // rows between the bounds.
   const double explained = code.decoder.row(j).squaredNorm();
   const double share = std::min(explained / (explained + code.noise[j]), between / total);
   if (explained > 0)

@@ -166,7 +166,7 @@ class NegativeElbo final : public CoderLoss {
         const float constant = log_deviation + std::log(2 * std::numbers::pi_v<float>) / 2;
         Packet by_log{};
         const Censoring censoring(coder_, j);
-        const float log_cell = censoring.any() ? this->log_cell(j) : 0;
+        const float log_cell = censoring.any() ? log_width_of_bound(j) : 0;
         add([&, floor = coder_.rounding_variance(j)](Packet value, Packet mean, Packet weight,
                                                      Packet& slope) {
           slope = (mean - value) * precision;
@@ -208,9 +208,9 @@ class NegativeElbo final : public CoderLoss {
   }
 
  private:
-  /// A bound has a probability, which the scales must not change. It is spread over its step, as
-  /// the column's other values are. This is ln of that width, in scales.
-  float log_cell(Index j) const {
+  /// A bound's probability counts as a density over one rounding step, or without rounding over one
+  /// unit of the data. This is ln of that width in the scaled column.
+  float log_width_of_bound(Index j) const {
     return static_cast<float>(
         std::log((coder_.steps[j] > 0 ? coder_.steps[j] : 1) / coder_.scale[j]));
   }
